@@ -1,0 +1,1 @@
+"""A Dagster code location where one file is one checked table."""

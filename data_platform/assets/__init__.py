@@ -1,0 +1,1 @@
+"""One folder a domain. Every module in it is found and loaded."""

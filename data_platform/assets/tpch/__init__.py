@@ -1,0 +1,1 @@
+"""Customer outreach for a car-part seller, on TPC-H data."""

@@ -1,0 +1,1 @@
+"""Finding, fingerprinting, downloading and reading landed files."""

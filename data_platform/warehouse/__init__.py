@@ -1,0 +1,1 @@
+"""Where tables are staged, queried and published."""

@@ -1,0 +1,1 @@
+"""The embedded warehouse: immutable Parquet files under a DuckDB catalog of views."""
