@@ -5,9 +5,10 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from data_platform.errors import PlatformError
 
@@ -18,6 +19,9 @@ CHUNK_BYTES = 2**20
 ENCRYPTED_FLAG = 0x1
 # zipfile expands the other methods without a bound on memory.
 READABLE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+# A zip on disk, or one that is open already and has a `name`.
+Archive = Path | io.RawIOBase
 
 
 class DamagedZip(PlatformError):
@@ -37,7 +41,7 @@ class Member:
         return self.name.replace("\\", "/").rpartition("/")[2]
 
 
-def list_members(archive: Path) -> list[Member]:
+def list_members(archive: Archive) -> list[Member]:
     """The files in a zip, from its index alone."""
     with _opened(archive) as opened:
         return [
@@ -47,12 +51,14 @@ def list_members(archive: Path) -> list[Member]:
         ]
 
 
-def unpack(archive: Path, name: str, target: Path, *, max_bytes: int = MAX_UNPACKED_BYTES) -> None:
+def unpack(
+    archive: Archive, name: str, target: Path, *, max_bytes: int = MAX_UNPACKED_BYTES
+) -> None:
     """Writes one member to `target`, which stays as it was unless size and CRC prove right."""
     partial = target.with_name(f"{target.name}.part")
     try:
         with _opened(archive) as opened:
-            entry = _readable_entry(opened, archive, name, max_bytes)
+            entry = _readable_entry(opened, _label(archive), name, max_bytes)
             target.parent.mkdir(parents=True, exist_ok=True)
             # zipfile stops at the declared size and checks the CRC, but accepts a shorter member.
             with opened.open(entry) as packed, partial.open("wb") as unpacked:
@@ -66,54 +72,66 @@ def unpack(archive: Path, name: str, target: Path, *, max_bytes: int = MAX_UNPAC
 
 
 def _readable_entry(
-    opened: zipfile.ZipFile, archive: Path, name: str, max_bytes: int
+    opened: zipfile.ZipFile, label: str, name: str, max_bytes: int
 ) -> zipfile.ZipInfo:
     try:
         entry = opened.getinfo(name)
     except KeyError:
-        raise PlatformError(f"{archive} holds no {name!r}. Was the zip replaced?") from None
+        raise PlatformError(f"{label} holds no {name!r}. Was the zip replaced?") from None
     if entry.flag_bits & ENCRYPTED_FLAG:
-        raise PlatformError(f"{archive}: {name!r} is encrypted. Zip it again without a password.")
+        raise PlatformError(f"{label}: {name!r} is encrypted. Zip it again without a password.")
     if entry.compress_type not in READABLE_METHODS:
         raise PlatformError(
-            f"{archive}: {name!r} is not compressed with Deflate. Unzip it, and land the file."
+            f"{label}: {name!r} is not compressed with Deflate. Unzip it, and land the file."
         )
     if entry.file_size > max_bytes:
         raise PlatformError(
-            f"{archive}: {name!r} unpacks to {entry.file_size:,} bytes, over the limit of "
+            f"{label}: {name!r} unpacks to {entry.file_size:,} bytes, over the limit of "
             f"{max_bytes:,}. If that size is right, unzip it and land the file."
         )
     return entry
 
 
-class _BoundedFile(io.FileIO):
+def _label(archive: Archive) -> str:
+    return str(archive) if isinstance(archive, Path) else getattr(archive, "name", "The zip")
+
+
+@dataclass(frozen=True)
+class _BoundedReads:
     """zipfile takes the index in one read; refusing that read spares parsing a huge one."""
 
-    def read(self, size: int | None = -1, /) -> bytes:
-        if size is not None and size > MAX_INDEX_BYTES:
+    file: io.RawIOBase
+
+    def read(self, size: int = -1, /) -> bytes:
+        if size > MAX_INDEX_BYTES:
             raise PlatformError(
-                f"{self.name} has an index of over {MAX_INDEX_BYTES:,} bytes. "
+                f"{_label(self.file)} has an index of over {MAX_INDEX_BYTES:,} bytes. "
                 "Zip only the files to load."
             )
-        return super().read(size)
+        return self.file.read(size) or b""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.file, name)
 
 
 @contextmanager
-def _opened(archive: Path) -> Iterator[zipfile.ZipFile]:
+def _opened(archive: Archive) -> Iterator[zipfile.ZipFile]:
     try:
-        with _BoundedFile(str(archive)) as file, zipfile.ZipFile(file) as opened:
-            _require_sound_index(opened.infolist(), archive)
+        source = io.FileIO(str(archive)) if isinstance(archive, Path) else nullcontext(archive)
+        with source as file, zipfile.ZipFile(_BoundedReads(file)) as opened:
+            _require_sound_index(opened.infolist(), _label(archive))
             yield opened
     except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeError, NotImplementedError) as error:
         raise DamagedZip(
-            f"{archive} is damaged or is not a zip file ({error}). Download or copy it again."
+            f"{_label(archive)} is damaged or is not a zip file ({error}). "
+            "Download or copy it again."
         ) from error
 
 
-def _require_sound_index(entries: list[zipfile.ZipInfo], archive: Path) -> None:
+def _require_sound_index(entries: list[zipfile.ZipInfo], label: str) -> None:
     if len(entries) > MAX_MEMBERS:
         raise PlatformError(
-            f"{archive} has {len(entries):,} members, over the limit of {MAX_MEMBERS:,}. "
+            f"{label} has {len(entries):,} members, over the limit of {MAX_MEMBERS:,}. "
             "Zip only the files to load."
         )
     if any(entry.header_offset < 0 or not entry.filename for entry in entries):
@@ -122,5 +140,5 @@ def _require_sound_index(entries: list[zipfile.ZipInfo], archive: Path) -> None:
     for name, count in names.items():
         if count > 1:
             raise PlatformError(
-                f"{archive} holds {count} members named {name!r}. Zip it again with the right one."
+                f"{label} holds {count} members named {name!r}. Zip it again with the right one."
             )

@@ -1,0 +1,1 @@
+"""London street crime, monthly, from data.police.uk."""

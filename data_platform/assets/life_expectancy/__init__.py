@@ -1,0 +1,1 @@
+"""US life expectancy and GDP by state."""

@@ -1,0 +1,1 @@
+"""New York ride-hail trips and tips, monthly."""

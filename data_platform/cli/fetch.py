@@ -1,0 +1,64 @@
+"""`data-platform fetch`: downloads a domain's files into its landing folder."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from data_platform import assets
+from data_platform.errors import PlatformError
+from data_platform.landing.publisher import Publisher, month_range
+from data_platform.settings import MONTH_PATTERN, Settings
+
+
+def _month(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not re.fullmatch(MONTH_PATTERN, value):
+        raise click.BadParameter(f"{value!r} is not a month. Write it like 2024-01.")
+    return value
+
+
+@click.command("fetch")
+@click.argument("domain")
+@click.option("--from", "first", metavar="YYYY-MM", callback=_month, help="The first month.")
+@click.option(
+    "--to", "last", metavar="YYYY-MM", callback=_month, help="The last month. Default: the latest."
+)
+def command(domain: str, first: str | None, last: str | None) -> None:
+    """Download DOMAIN's files from their publisher into the landing folder."""
+    publisher = _publisher_of(domain)
+    months = _months(publisher, first, last)
+    landing = Settings.from_environment().landing
+    if "://" in landing:
+        raise PlatformError(
+            f"fetch writes to a local folder, but DATA_PLATFORM_LANDING is {landing}. "
+            "Set it to a folder for this command, then upload the files."
+        )
+    folder = Path(landing).expanduser() / domain
+    fetched = publisher.fetch(folder, months, click.echo)
+    click.echo(f"{folder}: {fetched}.")
+
+
+def _publisher_of(domain: str) -> Publisher:
+    domains = sorted(
+        path.parent.name for root in assets.__path__ for path in Path(root).glob("*/download.py")
+    )
+    if domain not in domains:
+        raise PlatformError(f"{domain!r} has no downloads. Choose from {', '.join(domains)}.")
+    publisher: Publisher = import_module(f"{assets.__name__}.{domain}.download").publisher
+    return publisher
+
+
+def _months(publisher: Publisher, first: str | None, last: str | None) -> list[str]:
+    if not publisher.monthly:
+        if first or last:
+            raise PlatformError(f"{publisher.domain} is not monthly. Leave out --from and --to.")
+        return []
+    if first is None:
+        raise PlatformError(
+            f"{publisher.domain} is monthly, from {publisher.first_month}. "
+            "Say which months, like --from 2024-01 --to 2024-06."
+        )
+    if last and last < first:
+        raise PlatformError(f"--from {first} is after --to {last}. Swap them.")
+    return month_range(first, last or max(first, publisher.last_ended_month()))

@@ -1,0 +1,39 @@
+import pytest
+
+from data_platform.assets.life_expectancy.download import publisher
+from data_platform.landing.publisher import FetchFailed
+from data_platform.samples import life_expectancy
+from data_platform_tests.publishers import LifeExpectancySite
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sample")
+    life_expectancy.write(folder, 0.001, [])
+    return folder
+
+
+@pytest.fixture
+def site(monkeypatch, sample):
+    with LifeExpectancySite().serving(monkeypatch) as site:
+        site.publish_folder(sample)
+        yield site
+
+
+def test_each_source_lands_under_a_name_that_tells_its_year(site, sample, tmp_path):
+    assert len(publisher.fetch(tmp_path, [], print).landed) == 7
+    assert contents(tmp_path) == contents(sample)
+    assert len(publisher.fetch(tmp_path, [], print).unchanged) == 7
+
+
+def test_failed_downloads_leave_the_old_files(site, sample, tmp_path):
+    publisher.fetch(tmp_path, [], print)
+    site.fail("/sites/", *["page"] * 5)
+    site.fail("/api/views/ss2j-8ajj/", 404)
+    with pytest.raises(FetchFailed, match=r"(?s)5 unchanged.*lagdp1221.*ss2j-8ajj"):
+        publisher.fetch(tmp_path, [], print)
+    assert contents(tmp_path) == contents(sample)
