@@ -1,6 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
+from data_platform import assets
 from data_platform.cli.fetch import command
 from data_platform.errors import PlatformError
 from data_platform.samples import crime
@@ -42,7 +43,7 @@ def test_real_files_never_join_a_synthetic_sample(site, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("tpch", "Choose from crime, life_expectancy, taxi"),
+        ("tpch", "has no downloads. Choose from .*crime"),
         ("crime", "Say which months"),
         ("taxi --from 2024-03 --to 2024-01", "is after --to"),
         ("life_expectancy --from 2024-01", "is not monthly"),
@@ -63,3 +64,16 @@ def test_a_bucket_is_not_taken_for_a_folder(site, monkeypatch):
     monkeypatch.setenv("DATA_PLATFORM_LANDING", "gs://bucket/landing")
     with pytest.raises(PlatformError, match="writes to a local folder"):
         fetch("life_expectancy")
+
+
+def test_a_new_domain_is_found_by_its_folder(site, tmp_path, monkeypatch):
+    module = tmp_path / "assets" / "rain" / "download.py"
+    module.parent.mkdir(parents=True)
+    module.write_text(
+        "from data_platform.landing.publisher import Outcome, Publisher\n"
+        "def downloads(client, folder, months):\n"
+        "    yield lambda: [Outcome.skipped_month(month, 'dry') for month in months]\n"
+        "publisher = Publisher('rain', downloads, '0 6 2 * *', 'UTC', first_month='2020-01')\n"
+    )
+    monkeypatch.setattr(assets, "__path__", [*assets.__path__, str(tmp_path / "assets")])
+    assert "Skipped 2024-01: dry" in fetch("rain --from 2024-01 --to 2024-01").output
