@@ -1,17 +1,28 @@
 """Writes converted columns to Parquet, or names the first value that did not convert."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from data_platform.errors import PlatformError
-from data_platform.landing.reader.layout import Layout
+from data_platform.landing.reader.layout import Field, Layout
 from data_platform.polars_types import dtype_of
 
 # The column that says where a row stands in its file.
-PLACE = "place"
+PLACE = "#place"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known about a file that helps to read its values and to point at them."""
+
+    # Completed by a row's number, as in "orders.csv, line".
+    place: str
+    month: str | None = None
+    # Empty unless the file is text.
+    separator: str = ""
 
 
 @dataclass(frozen=True)
@@ -27,27 +38,39 @@ class Conversion:
         return self.found.is_not_null() & self.value.is_null()
 
 
-def scan(path: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+def cell(position: int) -> pl.Expr:
+    """A file's columns go by position, so that no name in it is ever taken for a pattern."""
+    return pl.col(f"#{position}")
 
 
-def refuse_bad_values(rows: pl.LazyFrame, columns: Mapping[str, Conversion], where: str) -> None:
-    """`where` is completed by the row's place, as in "orders.csv, line"."""
-    failures = [column.failed for column in columns.values()]
-    first = rows.filter(pl.any_horizontal(False, *failures)).head(1).collect(engine="streaming")
-    for column in columns.values():
+def scan(source: Path | list[Path]) -> pl.LazyFrame:
+    return pl.scan_parquet(source, glob=False, hive_partitioning=False)
+
+
+def refuse_bad_values(rows: pl.LazyFrame, columns: Collection[Conversion], origin: Origin) -> None:
+    if not columns:
+        return
+    failed = pl.any_horizontal(column.failed for column in columns)
+    first = rows.filter(failed).head(1).collect(engine="streaming")
+    for column in columns:
         if first.height and first.select(column.failed).item():
-            value = str(first.select(column.found).to_series().to_list()[0])[:80]
+            found = first.select(column.found).to_series()
+            value = found.cast(pl.String)[0] if found.dtype.is_temporal() else found.to_list()[0]
             raise PlatformError(
-                f'{where} {first[PLACE].item()}: {column.label} is "{value}", '
+                f'{origin.place} {first[PLACE].item()}: {column.label} is "{str(value)[:80]}", '
                 f"not {column.expected}. Correct the file and land it again."
             )
 
 
-def write(rows: pl.LazyFrame, values: Mapping[str, pl.Expr], layout: Layout, scratch: Path) -> Path:
+def write(
+    rows: pl.LazyFrame, values: Mapping[Field, pl.Expr], layout: Layout, scratch: Path
+) -> Path:
     target = scratch / "table.parquet"
-    columns = {f.name: values.get(f.name, pl.lit(None, dtype_of(f.type))) for f in layout.fields}
-    rows.with_columns(**columns).select(pl.col(list(columns))).sink_parquet(
+    columns = {f.name: values.get(f, pl.lit(None, dtype_of(f.type))) for f in layout.fields}
+    if layout.row_number:
+        rows = rows.with_row_index("#row", 1)
+        columns[layout.row_number] = pl.col("#row").cast(pl.Int64)
+    rows.with_columns(**columns).select(list(columns)).sink_parquet(
         target,
         compression="snappy",
         # Polars notices a CSV row with too many fields only while it reads every column.

@@ -1,85 +1,89 @@
-"""CSV and .tbl files."""
+"""CSV and .tbl files. Polars reads a clean one; anything in doubt is read again row by row."""
 
-import csv
+from collections import Counter
+from itertools import islice
 from pathlib import Path
 
-import polars as pl
-
 from data_platform.errors import PlatformError
-from data_platform.landing.reader.conversion import (
-    PLACE,
-    Conversion,
-    refuse_bad_values,
-    scan,
-    write,
-)
-from data_platform.landing.reader.header import match_header
-from data_platform.landing.reader.layout import Layout, Reading
-from data_platform.landing.reader.values import plain_value, without_null_values
+from data_platform.landing.reader.body import Body, read_body, skip_titles
+from data_platform.landing.reader.cells import Cells
+from data_platform.landing.reader.clean_text import read_clean
+from data_platform.landing.reader.conversion import Origin
+from data_platform.landing.reader.header import Header, count_fields, find_header, match_header
+from data_platform.landing.reader.layout import Layout, Reading, Row
+from data_platform.landing.reader.limits import HEADER_ROWS, require_few_columns
+from data_platform.landing.reader.text_file import Dialect, TextFile
+
+_DIALECTS = [Dialect(separator) for separator in ",;\t|"]
+_TBL = Dialect("|", quoted=False)
 
 
-def first_row(path: Path, separator: str) -> list[str]:
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        return next(csv.reader(file, delimiter=separator), [])
-
-
-def read(path: Path, layout: Layout, scratch: Path, name: str, *, headless: bool) -> Reading:
-    separator = "|" if headless else ","
-    names = first_row(path, separator)
-    width = len(names)
+def read(
+    text: TextFile, layout: Layout, scratch: Path, month: str | None, *, headless: bool
+) -> Reading:
     if headless:
-        width = len(layout.fields) + (names[-1:] == [""])
-        names = [field.name for field in layout.fields]
-    header = match_header(names, layout, name)
-    rows = pl.scan_csv(
-        path,
-        has_header=False,
-        skip_lines=0 if headless else 1,
-        separator=separator,
-        quote_char=None if headless else '"',
-        schema={f"#{at}": pl.String for at in range(width)},
-        null_values="",
-        glob=False,
-        raise_if_empty=False,
-    )
-    columns = {}
-    for field in layout.fields:
-        if (at := header.positions.get(field.name)) is not None:
-            text = without_null_values(pl.col(f"#{at}"), field)
-            columns[field.name] = Conversion(names[at], text, plain_value(text, field), field.type)
-    values = {own: column.value for own, column in columns.items()}
-    failed = pl.any_horizontal(
-        column.found.is_not_null() & pl.col(own).is_null() for own, column in columns.items()
-    )
-    checked = rows.with_columns(**values).filter(failed.replace_strict({False: True}))
-    try:
-        table = write(checked, {own: pl.col(own) for own in values}, layout, scratch)
-    except pl.exceptions.PolarsError as error:
-        _refuse_ragged_rows(path, name, width, headless)
-        refuse_bad_values(rows.with_row_index(PLACE, 2 - headless), columns, f"{name}, line")
-        raise PlatformError(f"{name} is damaged ({error}). Land it again.") from error
-    last = next((own for own, at in header.positions.items() if at == len(names) - 1), None)
-    with path.open("rb") as file:
-        file.seek(-1, 2)
-        ends_whole = file.read() == b"\n"
-    if not (ends_whole and last) or scan(table).select(pl.col(last).null_count()).collect().item():
-        _refuse_ragged_rows(path, name, width, headless)
-    return Reading(scan(table), header.extra_columns, table)
+        dialect, top = _TBL, Row(0, [field.name for field in layout.fields])
+    else:
+        dialect, top = find_dialect(text, layout)
+    header = match_header(top.cells, layout, text.name)
+    origin = Origin(f"{text.name}, line", month, dialect.separator)
+    rows = text.rows(dialect)
+    titles = skip_titles(rows, top, origin)
+    below = (row for row in text.rows(dialect) if row.line > top.line and row.filled)
+    first = next(below, None)
+    if headless and not first:
+        raise PlatformError(f"{text.name} is empty. Land the whole file again.")
+    body = Body(header, origin, titles, _width(header, first))
+    may_be_clean = first and first.line == top.line + 1 and not layout.footnotes
+    reading = read_clean(text, dialect, top.line, body, layout, scratch) if may_be_clean else None
+    reading = reading or read_body(rows, body, layout, scratch)
+    if headless and body.width == len(layout.fields):
+        _refuse_lost_column(reading, layout, text.name)
+    return reading
 
 
-def _refuse_ragged_rows(path: Path, name: str, width: int, headless: bool) -> None:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = (
-            csv.reader(file, delimiter="|", quoting=csv.QUOTE_NONE)
-            if headless
-            else csv.reader(file, strict=True)
-        )
+def find_dialect(text: TextFile, layout: Layout) -> tuple[Dialect, Row]:
+    """The separator under which a row near the top names the most fields, and that row."""
+    found: list[tuple[Dialect, Row]] = []
+    for dialect in _DIALECTS:
         try:
-            for row in rows:
-                if len(row) != width:
-                    raise csv.Error(f"{len(row)} fields where {width} are expected")
-        except (csv.Error, UnicodeError) as error:
-            raise PlatformError(
-                f"{name}, line {rows.line_num}: {error}. "
-                "The file is cut off or damaged. Land it again."
-            ) from error
+            found.append((dialect, find_header(text.rows(dialect, strict=False), layout)))
+        except PlatformError:
+            # Under the wrong separator, a quote may seem never to close.
+            if dialect is _DIALECTS[-1] and not found:
+                raise
+        if found and count_fields(found[-1][1].cells, layout) == len(layout.fields):
+            break
+    return max(found, key=lambda each: count_fields(each[1].cells, layout))
+
+
+def read_cells(text: TextFile) -> Cells:
+    def regularity(dialect: Dialect) -> int:
+        rows = islice(text.rows(dialect, strict=False), HEADER_ROWS)
+        widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+        return max(widths.values(), default=0)
+
+    # The comma loses a tie, because it also stands inside numbers.
+    dialect = max(reversed(_DIALECTS), key=regularity)
+    rows = []
+    for row in text.rows(dialect):
+        require_few_columns(len(row.cells), f"{text.name}, line {row.line}")
+        rows.append(row)
+    return Cells(rows, Origin(f"{text.name}, line", separator=dialect.separator))
+
+
+def _width(header: Header, first: Row | None) -> int:
+    """Some programs end each row with a separator; the first row shows whether this one does."""
+    if first and len(first.cells) >= len(header.names) and not any(first.cells[header.width :]):
+        return min(len(first.cells), header.width + 1)
+    return header.width
+
+
+def _refuse_lost_column(reading: Reading, layout: Layout, name: str) -> None:
+    """Rows with a trailing pipe and one field too few look like rows with an empty last field."""
+    last = layout.fields[-1]
+    if not last.optional and not reading.frame.select(last.name).count().collect().item():
+        raise PlatformError(
+            f"{name}: missing column. Every row has {len(layout.fields) - 1} fields where "
+            f"{len(layout.fields)} are expected. Land the file again with all its columns."
+        )

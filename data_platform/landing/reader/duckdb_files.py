@@ -22,7 +22,7 @@ def tables_in(path: Path) -> list[str]:
         return sorted({table.lower() for _, table in _tables(connection)})
 
 
-def read(path: Path, layout: Layout, scratch: Path, name: str) -> Reading:
+def read(path: Path, layout: Layout, scratch: Path, name: str, month: str | None) -> Reading:
     exported = scratch / "exported.parquet"
     with _opened(path, name) as connection:
         connection.execute("SET temp_directory = ?", [str(scratch / "spill")])
@@ -35,7 +35,8 @@ def read(path: Path, layout: Layout, scratch: Path, name: str) -> Reading:
             for column, kind in zip(table.columns, table.types, strict=True)
         ]
         table.project(", ".join(columns)).write_parquet(str(exported))
-    return parquet.read_own(exported, layout, scratch, f"{name}, table {layout.table}")
+    where = f"{name}, table {layout.table}" if layout.table else name
+    return parquet.read_own(exported, layout, scratch, where, month)
 
 
 @contextmanager

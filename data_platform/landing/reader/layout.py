@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -18,6 +19,8 @@ class Field(Column, frozen=True, kw_only=True):
     null_values: tuple[str, ...] = ()
     # A file may lack the column; it is then null.
     optional: bool = False
+    # A DATE that stands for a month: 2024-01, Jan-24 and 01/01/2024 are all its first day.
+    is_month: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Layout:
     table: str | None = None
     # Whether notes may follow the last row. Elsewhere a short row is a cut-off file.
     footnotes: bool = False
+    # The name of an INT64 column to add after the fields, which numbers the rows of data from 1.
+    row_number: str | None = None
 
 
 @dataclass(frozen=True)
@@ -43,3 +48,14 @@ class Reading:
     stored_as: Mapping[str, str] = field(default_factory=dict)
     # Lines that hold no row of data, counted by reason, such as {"blank rows": 2}.
     skipped: Mapping[str, int] = field(default_factory=dict)
+
+
+class Row(NamedTuple):
+    """A row of a text file or sheet, with the number that an editor shows beside it."""
+
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())

@@ -12,46 +12,51 @@ from data_platform.errors import PlatformError
 from data_platform.landing.reader.conversion import (
     PLACE,
     Conversion,
+    Origin,
+    cell,
     refuse_bad_values,
     scan,
     write,
 )
 from data_platform.landing.reader.header import match_header
 from data_platform.landing.reader.layout import Field, Layout, Reading
-from data_platform.landing.reader.values import plain_value, without_null_values
+from data_platform.landing.reader.values import text_conversions
 from data_platform.polars_types import dtype_of, type_of
 
 
-def read(path: Path, layout: Layout, scratch: Path, name: str) -> Reading:
+def read(path: Path, layout: Layout, scratch: Path, name: str, month: str | None) -> Reading:
     # What is checked must be what is stored, even if the landed file is overwritten meanwhile.
     copy = scratch / "landed.parquet"
     shutil.copyfile(path, copy)
-    return read_own(copy, layout, scratch, name)
+    return read_own(copy, layout, scratch, name, month)
 
 
-def read_own(path: Path, layout: Layout, scratch: Path, name: str) -> Reading:
+def read_own(path: Path, layout: Layout, scratch: Path, name: str, month: str | None) -> Reading:
     """Reads a file that lies in the scratch folder already."""
-    header = match_header(column_names(path, name), layout, name)
+    names = column_names(path, name)
+    header = match_header(names, layout, name)
     with _refusing_damage(name):
-        schema = scan(path).collect_schema()
+        dtypes = scan(path).collect_schema().dtypes()
+        # Handing every batch to Python leaves the optimiser nothing to skip.
         for _ in scan(path).collect_batches(maintain_order=False):
             pass
-    rows = scan(path).select(pl.nth(at).alias(f"#{at}") for at in header.positions.values())
-    values, doubtful, stored_as = {}, {}, {}
-    for field in layout.fields:
-        if (at := header.positions.get(field.name)) is None:
-            continue
-        label, column = header.names[at], pl.col(f"#{at}")
-        if _widens(schema[label], field):
-            values[field.name] = column.cast(dtype_of(field.type))
-            stored_as[field.name] = label
+    rows = scan(path).select(pl.nth(at).alias(f"#{at}") for at in set(header.positions.values()))
+    values, texts, doubtful = {}, {}, {}
+    for field, at in header.positions.items():
+        if _widens(dtypes[at], field):
+            values[field] = cell(at).cast(dtype_of(field.type))
+        elif type_of(dtypes[at]) == "STRING":
+            texts[field] = names[at], cell(at).cast(pl.String)
         else:
-            doubtful[field.name] = _conversion(label, column, schema[label], field)
-            values[field.name] = doubtful[field.name].value
-    if len(stored_as) == len(layout.fields) == len(schema):
-        renamed = {own: stored for own, stored in stored_as.items() if own != stored}
-        return Reading(rows.select(**values), parquet=path, stored_as=renamed)
-    refuse_bad_values(rows.with_row_index(PLACE, 1), doubtful, f"{name}, row")
+            doubtful[field] = _conversion(names[at], cell(at), dtypes[at], field)
+    if len(values) == len(layout.fields) == len(names) and not layout.row_number:
+        frame = rows.select(**{field.name: value for field, value in values.items()})
+        stored_as = {f.name: names[at] for f, at in header.positions.items() if f.name != names[at]}
+        return Reading(frame, parquet=path, stored_as=stored_as)
+    origin = Origin(f"{name}, row", month)
+    doubtful |= text_conversions(rows, texts, origin)
+    refuse_bad_values(rows.with_row_index(PLACE, 1), doubtful.values(), origin)
+    values |= {field: conversion.value for field, conversion in doubtful.items()}
     converted = write(rows, values, layout, scratch)
     return Reading(scan(converted), header.extra_columns, converted)
 
@@ -75,7 +80,7 @@ def _refusing_damage(name: str) -> Iterator[None]:
 def _widens(dtype: pl.DataType, field: Field) -> bool:
     if dtype in (pl.UInt64, pl.Int128, pl.Float16) or getattr(dtype, "time_unit", None) == "ns":
         return False
-    if type_of(dtype) == "STRING" and field.null_values:
+    if field.is_month or (type_of(dtype) == "STRING" and field.null_values):
         return False
     return widens(type_of(dtype), field.type)
 
@@ -83,17 +88,20 @@ def _widens(dtype: pl.DataType, field: Field) -> bool:
 def _conversion(label: str, column: pl.Expr, dtype: pl.DataType, field: Field) -> Conversion:
     target = dtype_of(field.type)
     kinds = {type_of(dtype), field.type}
-    if type_of(dtype) == "STRING":
-        column = without_null_values(column.cast(pl.String), field)
-        value = plain_value(column, field)
+    if dtype.is_integer() and field.type == "STRING":
+        value = column.cast(target)
     elif (
         (dtype.is_numeric() and target.is_numeric())
         or kinds <= {"DATE", "DATETIME"}
         or kinds == {"TIMESTAMP"}
     ):
         cast = column.cast(target, strict=False)
-        value = pl.when(cast.cast(dtype, strict=False) == column).then(cast)
+        unchanged = cast.cast(dtype, strict=False) == column
+        value = pl.when(unchanged & (cast.dt.day() == 1) if field.is_month else unchanged).then(
+            cast
+        )
     else:
         # A column of any type will do as long as it holds only nulls.
         value = pl.when(column.is_null()).then(pl.lit(None, target))
-    return Conversion(label, column, value, f"exactly a value of type {field.type}")
+    expected = "the first day of a month" if field.is_month else f"exactly a value of {field.type}"
+    return Conversion(label, column, value, f"{expected} (the column is {type_of(dtype)})")

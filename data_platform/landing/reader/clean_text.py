@@ -1,0 +1,94 @@
+"""The fast path: one streaming Polars query, which gives up at anything but plain values."""
+
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from data_platform.landing.reader.body import Body
+from data_platform.landing.reader.conversion import cell, scan, write
+from data_platform.landing.reader.layout import Layout, Reading
+from data_platform.landing.reader.limits import MIB
+from data_platform.landing.reader.numbers import AMBIGUOUS_POINT, is_number
+from data_platform.landing.reader.text_file import Dialect, TextFile
+from data_platform.landing.reader.values import plain_value, without_null_values
+
+
+def read_clean(
+    text: TextFile, dialect: Dialect, skip_lines: int, body: Body, layout: Layout, scratch: Path
+) -> Reading | None:
+    """None when the file needs a closer look, which is not to say that it is wrong."""
+    with text.open() as file:
+        above = list(islice(file, skip_lines))
+    if any(line.endswith("\r") for line in above):
+        return None
+    cells = pl.scan_csv(
+        text.path,
+        has_header=False,
+        skip_lines=skip_lines,
+        separator=dialect.separator,
+        quote_char='"' if dialect.quoted else None,
+        schema={f"#{at}": pl.String for at in range(body.width)},
+        null_values="",
+        glob=False,
+    )
+    try:
+        values = {field: pl.col(field.name) for field in body.header.positions}
+        table = write(_plain_rows(cells, body), values, layout, scratch)
+        whole = _last_field_is_filled(table, text, dialect, body) or _separators_add_up(
+            cells, text, dialect, body.width, "".join(above)
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    return (
+        Reading(scan(table), body.header.extra_columns, table, {}, body.titles) if whole else None
+    )
+
+
+def _plain_rows(cells: pl.LazyFrame, body: Body) -> pl.LazyFrame:
+    """Adds the fields. The query fails at the first row that is in any doubt."""
+    header = body.header
+    doubts = [
+        pl.all_horizontal(cell(at).is_null() for at in range(body.width)),
+        cell(0).eq_missing(header.names[0]),
+        *(cell(at).is_not_null() for at in range(len(header.names), body.width)),
+    ]
+    values = {}
+    for field, at in header.positions.items():
+        found = without_null_values(cell(at), field)
+        values[field.name] = plain_value(found, field)
+        if field.type != "STRING":
+            doubts.append(found.is_not_null() & pl.col(field.name).is_null())
+        if body.origin.separator == ";" and is_number(field):
+            doubts.append(found.str.contains(AMBIGUOUS_POINT).fill_null(False))
+    # replace_strict raises on True, for which it has no replacement.
+    guard = pl.any_horizontal(doubts).replace_strict({False: True})
+    return cells.with_columns(**values).filter(guard)
+
+
+def _last_field_is_filled(table: Path, text: TextFile, dialect: Dialect, body: Body) -> bool:
+    """Polars pads a short row with nulls, so without a null in the last field there is none."""
+    named = len(body.header.names)
+    last = [field.name for field, at in body.header.positions.items() if at == named - 1]
+    if not last or scan(table).select(pl.col(last[0]).null_count()).collect().item():
+        return False
+    with text.path.open("rb") as file:
+        file.seek(max(0, text.path.stat().st_size - 3))
+        return body.width == named or file.read().rstrip(b"\r\n").endswith(
+            dialect.separator.encode()
+        )
+
+
+def _separators_add_up(
+    cells: pl.LazyFrame, text: TextFile, dialect: Dialect, width: int, above: str
+) -> bool:
+    """No row is too long, or Polars would have failed, so the right total leaves none short."""
+    total, quoted = -above.count(dialect.separator), False
+    with text.path.open("rb") as file:
+        while block := file.read(MIB):
+            total += block.count(dialect.separator.encode())
+            quoted = quoted or b'"' in block
+    inside = pl.all().str.count_matches(dialect.separator, literal=True).cast(pl.Int64).sum()
+    counts = cells.select(pl.len(), *[inside] * quoted).collect(engine="streaming")
+    rows, *within_values = counts.row(0)
+    return bool(total - sum(within_values) == rows * (width - 1))
