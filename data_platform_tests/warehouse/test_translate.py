@@ -149,6 +149,7 @@ def test_what_fails_on_bigquery_fails_here(expression, message):
         ("SELECT CAST(1 AS BIGNUMERIC)", "BIGNUMERIC"),
         ("SELECT CAST(1 AS NUMERIC(15, 2))", r"NUMERIC\(15, 2\)"),
         ("SELECT * FROM shop.orders PIVOT (SUM(price) FOR id IN (1))", "PIVOT"),
+        ("SELECT 'a' LIKE ANY ('a', 'b')", "LIKE ANY"),
         ("SELECT 1; SELECT 2", "one query"),
         ("DELETE FROM shop.orders WHERE TRUE", "one query"),
         ("SELECT (1", "not valid GoogleSQL"),

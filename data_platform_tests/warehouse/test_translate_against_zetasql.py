@@ -184,6 +184,16 @@ QUERIES = [
     "SELECT @day AS x, 0.5 AS y, 'a' AS z, COUNT(*) AS c FROM shop.t GROUP BY 1, y, z",
     "SELECT DISTINCT k * 2 AS x FROM shop.t ORDER BY x LIMIT 2",
     "SELECT k / 2 AS k, SUM(p) AS p FROM shop.t WHERE k > 0 GROUP BY 1 HAVING p > 1 ORDER BY p",
+    "SELECT p / 3 / 7 AS x, COUNT(*) AS c FROM shop.t GROUP BY x HAVING x > 0 ORDER BY x * 2",
+    "SELECT a.id FROM shop.t a JOIN shop.t b ON a.p / 2 > b.n / (SELECT MAX(k) FROM shop.t)",
+    "SELECT id, (SELECT SUM(u.p / (t.id + 1)) FROM shop.t u) AS x FROM shop.t",
+    "SELECT id, (SELECT t.p / MAX(u.k) FROM shop.t u WHERE u.k > 0) AS x FROM shop.t",
+    "SELECT id FROM shop.t WHERE TRUE QUALIFY p / SUM(p) OVER (ORDER BY id, p / 3) > 0",
+    "SELECT id, RANK() OVER (PARTITION BY SQRT(id) > 1 ORDER BY k / (id + 1)) AS x FROM shop.t",
+    "SELECT k / (id + 1) AS x FROM shop.t ORDER BY -x LIMIT 2",
+    "SELECT IF(k = 0, 0, p / k) AS x, IF(k = 0, 0, 1 / k) AS y FROM shop.t GROUP BY p, k",
+    "SELECT 1 / k AS x, p / k AS y FROM shop.t WHERE k <> 0",
+    "SELECT * FROM (SELECT 1 / k AS x, p / k AS y FROM shop.t WHERE k <> 0) WHERE x > 0 AND y > 0",
     "SELECT k + 1 AS j, AVG(p) AS x FROM shop.t GROUP BY ALL",
     "WITH a AS (SELECT k, AVG(p) AS v FROM shop.t GROUP BY k) "
     "SELECT k, v / 7 AS x FROM a FULL JOIN shop.t USING (k)",
@@ -197,7 +207,8 @@ QUERIES = [
 FAILING = """
     1 / k; p / n; f / f; DIV(1, k); MOD(1, k); LN(k); SQRT(k); POW(k, 0.5); EXP(f); LOG(2, 1)
     CAST('1.5' AS INT64); CAST(s AS DATE); SPLIT(s)[OFFSET(1)]; SUBSTR(s, 1, k); LEFT(s, k)
-    9223372036854775807 + k; SUM(9223372036854775807) OVER (); ERROR('stop'); PARSE_DATE('%Y-%m-%d', s)
+    9223372036854775807 + k; SUM(9223372036854775807) OVER (); ERROR('stop')
+    PARSE_DATE('%Y-%m-%d', s)
 """
 
 
@@ -242,5 +253,7 @@ def test_numeric_arithmetic_is_exact_on_random_values():
     columns = [Column("g", "INT64"), Column("a", "NUMERIC"), Column("b", "NUMERIC")]
     tables = {"shop.t": (columns, [(i // 3, number(), number()) for i in range(300)])}
     assert_same_rows(
-        "SELECT a, a * b AS p, a / b AS q, AVG(a) OVER (PARTITION BY g) AS m FROM shop.t", tables
+        "SELECT a, a * b AS p, a / b AS q, a / 2 AS h, "
+        "AVG(a) OVER (PARTITION BY g) AS m FROM shop.t",
+        tables,
     )

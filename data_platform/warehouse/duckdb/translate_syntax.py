@@ -46,9 +46,9 @@ def correction(node: exp.Expr) -> str | None:
             return _arithmetic(node)
         case exp.DPipe() if kind(node) == "STRING":
             return call("CONCAT", [node.left, node.right])
+        case exp.Like() if isinstance(node.right, exp.Any | exp.All):
+            raise refusal("LIKE ANY or LIKE ALL", "Join the conditions with OR or AND.")
         case exp.Like() if not node.right.is_string or "\\" in node.right.name:
-            if isinstance(node.right, exp.Any | exp.All):
-                return None
             like = "NOT LIKE" if node.args.get("negate") else "LIKE"
             return rf"{text(node.left)} {like} {text(node.right)} ESCAPE '\'"
         case exp.Bracket():
@@ -162,7 +162,9 @@ def _aggregate(node: exp.Expr, over: str) -> str | None:
             return f"CAST(SUM({text(node.this)}){over} AS BIGINT)"
         case exp.Avg(), "NUMERIC":
             value = text(node.this)
-            return exact_quotient(f"SUM({value}){over}", f"COUNT({value}){over}")
+            return exact_quotient(
+                f"SUM({value}){over}", f"COUNT({value}){over}", whole_divisor=True
+            )
     return None
 
 

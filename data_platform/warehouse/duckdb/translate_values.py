@@ -74,7 +74,9 @@ def refusal(what: str, instead: str = "") -> PlatformError:
 
 
 def fail_if(condition: str, message: str, otherwise: str) -> str:
-    return f"CASE WHEN {condition} THEN error('{message}') ELSE {otherwise} END"
+    """Fails by a cast: DuckDB forbids error() in places, such as a window's ORDER BY."""
+    failure = f"CAST(CASE WHEN {condition} THEN '{message}' END AS BOOLEAN)"
+    return f"CASE WHEN {failure} IS NULL THEN {otherwise} END"
 
 
 def wall_clock(node: exp.Expr, zone: str = UTC) -> str:
@@ -142,21 +144,31 @@ def billionths(number: str) -> str:
     return f"CAST(CAST({number} AS DECIMAL(38,9)) * 1000000000 AS HUGEINT)"
 
 
-def exact_quotient(dividend: str, whole_divisor: str) -> str:
-    """Cuts the quotient off at ten places, so that the cast rounds it correctly to nine."""
-    cut = f"CAST({dividend} * CAST(10000000000 AS DECIMAL(38,0)) AS HUGEINT) // {whole_divisor}"
-    return f"CAST(CAST({cut} AS DECIMAL(38,0)) * 0.0000000001 AS DECIMAL(38,9))"
+def exact_quotient(dividend: str, divisor: str, *, whole_divisor: bool) -> str:
+    """NUMERIC division, rounded half away from zero to nine places.
+
+    Dividing 128-bit integers is slow, so a float answers wherever its error (under 1e-15 of the
+    value) cannot reach a half. The lambda names the operands, so each is computed once.
+    """
+    a, b = "_pair['a']", "_pair['b']"
+    top, bottom = (a, b) if whole_divisor else (billionths(a), billionths(b))
+    # Cut off at ten places, the quotient still rounds correctly to nine.
+    cut = f"CAST({top} * CAST(10000000000 AS DECIMAL(38,0)) AS HUGEINT) // {bottom}"
+    exact = f"CAST(CAST({cut} AS DECIMAL(38,0)) * 0.0000000001 AS DECIMAL(38,9))"
+    near = f"(CAST({a} AS DOUBLE) / CAST({b} AS DOUBLE) * 1e9)"
+    quotient = (
+        f"CASE WHEN 0.5 - abs({near} - round({near})) > abs({near}) * 1e-15"
+        f" THEN CAST(CAST({near} AS BIGINT) AS DECIMAL(38,0)) * 0.000000001 ELSE {exact} END"
+    )
+    result = fail_if(f"{b} = 0 AND {a} IS NOT NULL", "division by zero", quotient)
+    return f"list_transform([{{'a': {dividend}, 'b': {divisor}}}], lambda _pair: {result})[1]"
 
 
 def divide(left: exp.Expr, right: exp.Expr, *, safe: bool = False) -> str:
-    dividend, divisor = text(left), text(right)
-    by = f"NULLIF({divisor}, 0)" if safe else divisor
-    if common_kind(left, right) != "NUMERIC":
-        quotient = f"{dividend} / {by}"
-    elif kind(right) == "INT64":
-        quotient = exact_quotient(dividend, by)
-    else:
-        quotient = exact_quotient(billionths(dividend), billionths(by))
+    divisor = f"NULLIF({text(right)}, 0)" if safe else text(right)
+    if common_kind(left, right) == "NUMERIC":
+        return exact_quotient(text(left), divisor, whole_divisor=kind(right) == "INT64")
+    quotient = f"{text(left)} / {divisor}"
     return quotient if safe else unless_by_zero(left, right, quotient)
 
 
