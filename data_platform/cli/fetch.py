@@ -1,28 +1,27 @@
 """`data-platform fetch`: downloads a domain's files into its landing folder."""
 
-import re
 from importlib import import_module
 from pathlib import Path
 
 import click
 
 from data_platform import assets
+from data_platform.cli._options import valid_month
 from data_platform.errors import PlatformError
-from data_platform.landing.publisher import Publisher, month_range
-from data_platform.settings import MONTH_PATTERN, Settings
-
-
-def _month(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    if value is not None and not re.fullmatch(MONTH_PATTERN, value):
-        raise click.BadParameter(f"{value!r} is not a month. Write it like 2024-01.")
-    return value
+from data_platform.landing.publisher import Publisher
+from data_platform.months import month_range
+from data_platform.settings import Settings
 
 
 @click.command("fetch")
 @click.argument("domain")
-@click.option("--from", "first", metavar="YYYY-MM", callback=_month, help="The first month.")
+@click.option("--from", "first", metavar="YYYY-MM", callback=valid_month, help="The first month.")
 @click.option(
-    "--to", "last", metavar="YYYY-MM", callback=_month, help="The last month. Default: the latest."
+    "--to",
+    "last",
+    metavar="YYYY-MM",
+    callback=valid_month,
+    help="The last month. Default: the latest.",
 )
 def command(domain: str, first: str | None, last: str | None) -> None:
     """Download DOMAIN's files from their publisher into the landing folder."""

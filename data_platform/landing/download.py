@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 from data_platform.errors import PlatformError
-from data_platform.landing.arrival import FileFormat, Incomplete, move_into_place, partial_file
+from data_platform.landing.partial_files import (
+    FileFormat,
+    Incomplete,
+    move_into_place,
+    partial_file,
+)
 from data_platform.landing.zips import DamagedZip
 from data_platform.settings import setting
 

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 from data_platform.errors import PlatformError
-from data_platform.landing.arrival import remove_abandoned
 from data_platform.landing.download import Client, Report, connect
+from data_platform.landing.files import SYNTHETIC_FOLDER
+from data_platform.landing.partial_files import remove_abandoned
+from data_platform.months import last_ended_month
 from data_platform.settings import MONTH_PATTERN
 
-SAMPLE_FOLDER = "synthetic"
 # One bad file does not hold back the rest, but a publisher that is down is not asked for each.
 MAX_FAILURES_IN_A_ROW = 3
 
@@ -85,13 +84,13 @@ class Publisher:
         return self.first_month is not None
 
     def last_ended_month(self) -> str:
-        return add_months(datetime.now(ZoneInfo(self.timezone)).strftime("%Y-%m"), -1)
+        return last_ended_month(self.timezone)
 
     def fetch(self, folder: Path, months: Sequence[str], report: Report) -> Fetched:
         """Downloads into the domain's local `folder`, telling `report` of each step."""
-        if (folder / SAMPLE_FOLDER).exists():
+        if (folder / SYNTHETIC_FOLDER).exists():
             raise PlatformError(
-                f"{folder / SAMPLE_FOLDER} holds a synthetic sample, which must not mix with real "
+                f"{folder / SYNTHETIC_FOLDER} holds a sample, which must not mix with real "
                 f"data. Run `data-platform sample {self.domain} --remove` first."
             )
         remove_abandoned(folder)
@@ -136,13 +135,3 @@ class Publisher:
         ]
         if possible := [month for month in months if first <= month <= last]:
             yield from self.downloads(client, folder, possible)
-
-
-def add_months(month: str, count: int) -> str:
-    year, index = divmod(int(month[:4]) * 12 + int(month[5:]) - 1 + count, 12)
-    return f"{year:04}-{index + 1:02}"
-
-
-def month_range(first: str, last: str) -> list[str]:
-    count = (int(last[:4]) - int(first[:4])) * 12 + int(last[5:]) - int(first[5:]) + 1
-    return [add_months(first, offset) for offset in range(count)]

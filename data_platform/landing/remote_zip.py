@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from data_platform.landing.arrival import ZIP, Incomplete, partial_file
 from data_platform.landing.download import Client, shown
+from data_platform.landing.partial_files import ZIP, Incomplete, partial_file
 from data_platform.landing.zips import Archive
 
 if TYPE_CHECKING:

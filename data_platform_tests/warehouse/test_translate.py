@@ -7,7 +7,8 @@ import pytest
 
 from data_platform.columns import Column
 from data_platform.errors import PlatformError
-from data_platform.warehouse.duckdb.translate import duckdb_type, to_duckdb
+from data_platform.warehouse.duckdb.statements import duckdb_type
+from data_platform.warehouse.duckdb.translate import to_duckdb
 
 COLUMNS = [Column("Id", "INT64"), Column("price", "NUMERIC(15,2)"), Column("day", "DATE")]
 ROWS = [

@@ -12,10 +12,17 @@ from urllib.parse import urljoin
 from data_platform.assets.crime.forces import configured_forces
 from data_platform.errors import PlatformError
 from data_platform.landing import zips
-from data_platform.landing.arrival import ZIP, Incomplete, csv_with, move_into_place, partial_file
 from data_platform.landing.download import Client, Refused, TryAgain, base_address, shown
-from data_platform.landing.publisher import Download, Outcome, Publisher, add_months, month_range
+from data_platform.landing.partial_files import (
+    ZIP,
+    Incomplete,
+    csv_with,
+    move_into_place,
+    partial_file,
+)
+from data_platform.landing.publisher import Download, Outcome, Publisher
 from data_platform.landing.remote_zip import open_zip
+from data_platform.months import add_months, month_range
 from data_platform.settings import MONTH_PATTERN
 
 MONTHS_PER_ARCHIVE = 36

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from data_platform.landing.arrival import WORKBOOK, FileFormat, csv_with
 from data_platform.landing.download import Client, base_address
+from data_platform.landing.partial_files import WORKBOOK, FileFormat, csv_with
 from data_platform.landing.publisher import Download, Outcome, Publisher
 
 TRACTS_DATASET = "5h56-n989"

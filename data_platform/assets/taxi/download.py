@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from data_platform.landing.arrival import PARQUET, csv_with
 from data_platform.landing.download import Client, Refused, base_address
+from data_platform.landing.partial_files import PARQUET, csv_with
 from data_platform.landing.publisher import Download, Outcome, Publisher
 
 ZONE_FILE = "taxi_zone_lookup.csv"

@@ -20,13 +20,10 @@ from data_platform.warehouse.duckdb.translate_functions import PARSED, REWRITTEN
 from data_platform.warehouse.duckdb.translate_syntax import coerce_literal, correction
 from data_platform.warehouse.duckdb.translate_values import (
     common_kind,
-    duckdb_type,
     kind,
     refusal,
     sqlglot_type,
 )
-
-__all__ = ["duckdb_type", "to_duckdb"]
 
 _BIGQUERY = BigQuery()
 _OURS = "our:"  # hides a name from SQLGlot, which then leaves the call's arguments as written

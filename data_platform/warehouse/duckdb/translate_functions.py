@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from data_platform.warehouse.duckdb.statements import duckdb_type
 from data_platform.warehouse.duckdb.translate_values import (
     UTC,
     billionths,
     cast,
     common_kind,
     divide,
-    duckdb_type,
     fail_if,
     instant,
     kind,

@@ -10,23 +10,24 @@ from sqlglot.errors import ErrorLevel
 
 from data_platform.columns import decimal_digits
 from data_platform.errors import PlatformError
+from data_platform.warehouse.duckdb.statements import duckdb_type
 
 UTC = "'UTC'"
-# Each GoogleSQL type: its name in DuckDB, then what SQLGlot calls it.
+# Each GoogleSQL type, and what SQLGlot calls it.
 _TYPES = {
-    "INT64": ("BIGINT", "BIGINT INT SMALLINT TINYINT"),
-    "FLOAT64": ("DOUBLE", "DOUBLE"),
-    "NUMERIC": ("DECIMAL(38,9)", "DECIMAL"),
-    "STRING": ("VARCHAR", "TEXT VARCHAR"),
-    "BOOL": ("BOOLEAN", "BOOLEAN"),
-    "DATE": ("DATE", "DATE"),
-    "DATETIME": ("TIMESTAMP", "TIMESTAMP DATETIME"),
-    "TIMESTAMP": ("TIMESTAMPTZ", "TIMESTAMPTZ"),
-    "TIME": ("TIME", "TIME"),
-    "BYTES": ("BLOB", "BINARY VARBINARY"),
-    "GEOGRAPHY": ("GEOMETRY", "GEOGRAPHY"),
+    "INT64": "BIGINT INT SMALLINT TINYINT",
+    "FLOAT64": "DOUBLE",
+    "NUMERIC": "DECIMAL",
+    "STRING": "TEXT VARCHAR",
+    "BOOL": "BOOLEAN",
+    "DATE": "DATE",
+    "DATETIME": "TIMESTAMP DATETIME",
+    "TIMESTAMP": "TIMESTAMPTZ",
+    "TIME": "TIME",
+    "BYTES": "BINARY VARBINARY",
+    "GEOGRAPHY": "GEOGRAPHY",
 }
-_KINDS = {exp.DType[name]: kind for kind, (_, names) in _TYPES.items() for name in names.split()}
+_KINDS = {exp.DType[name]: kind for kind, names in _TYPES.items() for name in names.split()}
 # DuckDB also reads '1.5' as an integer, 'yes' as true and '2024/01/31' as a date.
 _DATE_TEXT = r"\d{4}-\d\d?-\d\d?"
 _TIME_TEXT = r"[ Tt]\d\d?:\d\d?:\d\d?(\.\d+)?"
@@ -40,18 +41,10 @@ _READABLE_TEXT = {
 }
 
 
-def duckdb_type(column_type: str) -> str:
-    if digits := decimal_digits(column_type):
-        return "DECIMAL({},{})".format(*digits)
-    if column_type not in _TYPES:
-        raise PlatformError(f"{column_type!r} is not a column type that a contract can declare.")
-    return _TYPES[column_type][0]
-
-
 @cache
 def sqlglot_type(column_type: str) -> exp.DType:
     known = _TYPES.get("NUMERIC" if decimal_digits(column_type) else column_type)
-    return exp.DType[known[1].split()[0]] if known else exp.DType.UNKNOWN
+    return exp.DType[known.split()[0]] if known else exp.DType.UNKNOWN
 
 
 def kind(node: exp.Expr) -> str:

@@ -5,7 +5,8 @@ import pytest
 from data_platform.assets.crime import download
 from data_platform.assets.crime.download import publisher
 from data_platform.errors import PlatformError
-from data_platform.landing.publisher import FetchFailed, month_range
+from data_platform.landing.publisher import FetchFailed
+from data_platform.months import month_range
 from data_platform_tests.publishers import PoliceSite, street_path
 
 FORCES = ("metropolitan", "city-of-london")

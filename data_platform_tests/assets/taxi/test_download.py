@@ -1,7 +1,8 @@
 import pytest
 
 from data_platform.assets.taxi.download import publisher
-from data_platform.landing.publisher import FetchFailed, month_range
+from data_platform.landing.publisher import FetchFailed
+from data_platform.months import month_range
 from data_platform.samples import taxi
 from data_platform_tests.publishers import TaxiSite
 

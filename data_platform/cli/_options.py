@@ -1,0 +1,13 @@
+"""Option types that several commands share."""
+
+import re
+
+import click
+
+from data_platform.settings import MONTH_PATTERN
+
+
+def valid_month(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not re.fullmatch(MONTH_PATTERN, value):
+        raise click.BadParameter(f"{value!r} is not a month. Write it like 2024-01.")
+    return value

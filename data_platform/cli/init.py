@@ -1,0 +1,44 @@
+import shlex
+
+import click
+
+from data_platform.cli._output import warn
+from data_platform.settings import Settings
+from data_platform.warehouse.connect import open_warehouse
+
+_INSTANCE_SETTINGS = """\
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 2
+"""
+
+
+@click.command("init")
+def command() -> None:
+    """Create the home and a Dagster instance in it.
+
+    Prints the variables to set, so `eval "$(data-platform init)"` does both. Running it again
+    keeps everything, and repairs a home that was moved."""
+    # Imported here so that --help stays quick.
+    import dagster as dg
+
+    from data_platform.landing.folder import Landing
+    from data_platform.tables.project import domains
+
+    settings = Settings.from_environment()
+    instance_folder = settings.home / "dagster"
+    instance_folder.mkdir(parents=True, exist_ok=True)
+    for domain in domains():
+        Landing(settings).folder(domain).mkdir(parents=True, exist_ok=True)
+    with open_warehouse(settings, warn) as warehouse:
+        warehouse.prepare()
+    if not (instance_folder / "dagster.yaml").exists():
+        (instance_folder / "dagster.yaml").write_text(_INSTANCE_SETTINGS)
+    # Simultaneous first runs would race to create the instance's tables.
+    dg.DagsterInstance.from_config(str(instance_folder)).dispose()
+    click.echo(f"export DATA_PLATFORM_HOME={shlex.quote(str(settings.home))}")
+    click.echo(f"export DAGSTER_HOME={shlex.quote(str(instance_folder))}")

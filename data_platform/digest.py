@@ -1,0 +1,19 @@
+"""Short, stable names for values and for file contents."""
+
+from pathlib import Path
+
+import blake3
+import msgspec
+
+
+def digest(*values: object) -> str:
+    return blake3.blake3(msgspec.json.encode(values, order="deterministic")).hexdigest(16)
+
+
+def file_digest(path: Path) -> str:
+    """The file's BLAKE3 hash, as `b3sum` prints it."""
+    hasher = blake3.blake3()
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(1 << 20):
+            hasher.update(block)
+    return hasher.hexdigest()

@@ -1,0 +1,155 @@
+"""Tables as Dagster assets."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import dagster as dg
+
+from data_platform.digest import digest
+from data_platform.errors import PlatformError
+from data_platform.settings import Settings
+from data_platform.tables import metadata
+from data_platform.tables.audit import Audited
+from data_platform.tables.build import Build, build, explain_problems, recheck
+from data_platform.tables.history import recorded_metrics
+from data_platform.tables.keys import asset_key, monthly_partitions, table_name
+from data_platform.tables.project import Project
+from data_platform.tables.table import Run, Table
+
+Event = dg.MaterializeResult[Any] | dg.AssetCheckResult | dg.AssetMaterialization
+
+
+def table_assets(project: Project, settings: Settings) -> list[dg.AssetsDefinition]:
+    return [_step(tables, project, settings) for tables in project.steps()]
+
+
+def _step(tables: Sequence[Table], project: Project, settings: Settings) -> dg.AssetsDefinition:
+    first = tables[0]
+
+    @dg.multi_asset(
+        name=f"{first.delivery}_delivery" if first.delivery else first.name.replace(".", "__"),
+        specs=[_spec(table, tables, project, settings) for table in tables],
+        check_specs=[
+            dg.AssetCheckSpec(
+                check.name,
+                asset=asset_key(table.name),
+                description=check.description,
+                blocking=check.blocking,
+            )
+            for table in tables
+            for check in table.checks
+        ],
+        backfill_policy=dg.BackfillPolicy.single_run(),
+        required_resource_keys={"warehouse", "landing", "options"},
+        can_subset=True,
+    )
+    def step(context: dg.AssetExecutionContext) -> Iterator[Event]:
+        run = _run(context, project, first.monthly)
+        try:
+            if not context.selected_asset_keys:
+                checked = {table_name(key.asset_key) for key in context.selected_asset_check_keys}
+                result = recheck([table for table in tables if table.name in checked], run)
+                yield from _check_results(context, result, result.audited)
+                return
+            with run.warehouse.writing(table.name for table in tables):
+                result = build(tables, run)
+                if result.problems:
+                    yield from _refuse(context, result, run)
+                yield from _materialize(context, result)
+        except PlatformError as error:
+            raise dg.Failure(f"{error}\nNothing was published.", allow_retries=False) from None
+
+    return step
+
+
+def _spec(
+    table: Table, step: Sequence[Table], project: Project, settings: Settings
+) -> dg.AssetSpec:
+    # A table that only a check reads needs no edge of its own where it is upstream already.
+    implied = project.ancestors(table.name) if table.parents - table.needs.keys() else set()
+    parents = table.needs.keys() | (table.parents - implied - {other.name for other in step})
+    kinds = {table.layer, settings.warehouse, "view" if table.is_view else table.kind}
+    return dg.AssetSpec(
+        asset_key(table.name),
+        deps=[asset_key(name) for name in sorted(parents)],
+        description=metadata.description(table),
+        metadata=metadata.definition_metadata(table),
+        group_name=table.domain,
+        kinds=kinds - {"source"},
+        code_version=table.code_version,
+        partitions_def=monthly_partitions(settings.first_month) if table.monthly else None,
+        skippable=True,
+    ).with_io_manager_key("io_manager")
+
+
+def _run(context: dg.AssetExecutionContext, project: Project, monthly: bool) -> Run:
+    options = context.resources.options
+    has_months = monthly and (context.has_partition_key or context.has_partition_key_range)
+    if monthly and context.selected_asset_keys and not has_months:
+        raise dg.Failure("This table is monthly. Choose a month or a range of months.")
+    return Run(
+        id=context.run.run_id,
+        warehouse=context.resources.warehouse,
+        landing=context.resources.landing,
+        project=project.tables,
+        months=context.partition_keys if has_months else (),
+        selected={table_name(key) for key in context.job_def.asset_layer.selected_asset_keys},
+        rebuild=options.rebuild,
+        accept_change=options.accept_change.strip(),
+        history=partial(recorded_metrics, context.instance),
+        warn=context.log.warning,
+    )
+
+
+def _check_results(
+    context: dg.AssetExecutionContext, result: Build, audits: Sequence[Audited]
+) -> Iterator[dg.AssetCheckResult]:
+    """Every check has run and can block; only the selected ones are reported as checks."""
+    selected = context.selected_asset_check_keys
+    for audited in audits:
+        name = audited.table.name
+        for check in audited.table.checks:
+            if dg.AssetCheckKey(asset_key(name), check.name) in selected:
+                sample = result.samples.get((name, check.name), ())
+                yield metadata.check_result(audited, check, sample, result.rejected.get(name, ""))
+
+
+def _refuse(context: dg.AssetExecutionContext, result: Build, run: Run) -> Iterator[Event]:
+    # Dagster would store an output in spite of a failed check, so none is yielded.
+    yield from _check_results(context, result, result.audited)
+    months = sorted({month for problem in result.problems for month in problem.months})
+    raise dg.Failure(
+        explain_problems(result, run),
+        metadata={"failed_months": months} if months else None,
+        allow_retries=False,
+    )
+
+
+def _materialize(context: dg.AssetExecutionContext, result: Build) -> Iterator[Event]:
+    selected = {table_name(key) for key in context.selected_asset_keys}
+    # The first output carries the whole publication to the IO manager.
+    value: dict[str, Any] = {"value": result.publication} if result.publication else {}
+    for audited in sorted(result.audited, key=lambda audited: audited.table.name not in selected):
+        key = asset_key(audited.table.name)
+        by_partition = {
+            partition: metadata.version_metadata(version, partition, partition not in audited.new)
+            for partition, version in audited.versions.items()
+        }
+        if audited.table.name not in selected:
+            for partition in audited.new:
+                yield dg.AssetMaterialization(
+                    key, metadata=by_partition[partition], partition=partition or None
+                )
+            yield from _check_results(context, result, [audited])
+            continue
+        for partition, entries in by_partition.items():
+            context.add_asset_metadata(entries, asset_key=key, partition_key=partition or None)
+        ids = [version.id for version in audited.versions.values()]
+        yield dg.MaterializeResult(
+            asset_key=key,
+            data_version=dg.DataVersion(ids[0] if len(ids) == 1 else digest(ids)),
+            check_results=list(_check_results(context, result, [audited])),
+            **value,
+        )
+        value = {}

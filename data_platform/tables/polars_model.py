@@ -1,0 +1,137 @@
+"""A table from a function of Polars frames."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from data_platform.columns import Column
+from data_platform.errors import PlatformError
+from data_platform.tables.checks import Subject, compile_checks
+from data_platform.tables.code_version import reach
+from data_platform.tables.conform import write_conformed
+from data_platform.tables.contract import Checks, inherit, validate_columns
+from data_platform.tables.model import stage_model
+from data_platform.tables.steps import recording
+from data_platform.tables.table import Run, Table
+from data_platform.warehouse.records import Tables, Version, visible
+
+Transformation = Callable[..., pl.LazyFrame | pl.DataFrame]
+_NO_CHECKS = Checks()
+
+
+@dataclass(frozen=True)
+class Input:
+    table: str
+    # All of them, if none is named.
+    columns: Sequence[str] = ()
+    # Whether these columns are also the first columns of the model's result.
+    passes_through: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolarsModel:
+    name: str
+    function: Transformation
+    inputs: Mapping[str, Input]
+    columns: Sequence[Column]
+    checks: Checks
+    warnings: Checks
+    monthly: bool
+    cluster_by: Sequence[str]
+    volatile: bool
+
+    def __call__(self, *args: Any, **kwargs: Any) -> pl.LazyFrame | pl.DataFrame:
+        return self.function(*args, **kwargs)
+
+    @property
+    def reads(self) -> list[str]:
+        return sorted({source.table for source in self.inputs.values()})
+
+    def resolve(self, upstream: Mapping[str, Table], path: Path) -> Table:
+        needs: dict[str, list[str]] = {name: [] for name in self.reads}
+        available: dict[str, Column] = {}
+        declared: dict[str, Column] = {}
+        for source in self.inputs.values():
+            columns = _input_columns(source, upstream.get(source.table))
+            needs[source.table] += columns
+            available = {name: c for name, c in columns.items() if c} | available
+            declared |= {name: Column(name) for name in columns if source.passes_through}
+        declared |= {column.name: column for column in self.columns}
+        contract = [inherit(column, available.get(name)) for name, column in declared.items()]
+        validate_columns(contract, self.monthly)
+        if not self.function.__doc__:
+            raise PlatformError(f"give {self.name} a docstring; it is the table's description.")
+        code = reach(path)
+        views = [upstream[n] for n in needs if n in upstream and upstream[n].is_view]
+        subject = Subject(self.name, contract, self.monthly)
+        return Table(
+            name=self.name,
+            path=path,
+            kind="polars",
+            description=" ".join(self.function.__doc__.split()),
+            columns=contract,
+            checks=compile_checks(subject, self.checks, self.warnings),
+            code_version=code.version,
+            stage=partial(stage_model, self._compute, code.libraries),
+            monthly=self.monthly,
+            key=self.checks.key or self.checks.unique,
+            cluster_by=self.cluster_by,
+            needs=needs,
+            volatile=self.volatile or any(view.volatile for view in views),
+        )
+
+    def _compute(self, table: Table, run: Run, inputs: Mapping[str, Tables]) -> dict[str, Version]:
+        files, steps = {}, {}
+        with run.warehouse.scratch() as folder:
+            for number, (partition, tables) in enumerate(inputs.items()):
+                frames = {}
+                for argument, source in self.inputs.items():
+                    frame = run.warehouse.scan(source.table, visible(tables, [source.table]))
+                    frames[argument] = frame.select(source.columns) if source.columns else frame
+                with recording() as steps[partition]:
+                    result = self.function(**frames).lazy()
+                path = folder / f"{number}.parquet"
+                files[partition] = [write_conformed(result, table.columns, partition, path)]
+            staged = run.warehouse.stage_parquet(table.stored(), files)
+        return {p: Version(run_id=run.id, files=staged[p], steps=steps[p]) for p in staged}
+
+
+def polars_model(
+    name: str,
+    *,
+    inputs: Mapping[str, Input],
+    columns: Sequence[Column] = (),
+    checks: Checks = _NO_CHECKS,
+    warnings: Checks = _NO_CHECKS,
+    monthly: bool = False,
+    cluster_by: Sequence[str] = (),
+    volatile: bool = False,
+) -> Callable[[Transformation], PolarsModel]:
+    """Declares a table. The function gets a LazyFrame for each input, by its argument's name.
+
+    A monthly model is called once for each month. Set `volatile` where the result depends on
+    something other than the inputs and the code, such as the clock."""
+    return lambda function: PolarsModel(
+        name=name,
+        function=function,
+        inputs=inputs,
+        columns=columns,
+        checks=checks,
+        warnings=warnings,
+        monthly=monthly,
+        cluster_by=cluster_by,
+        volatile=volatile,
+    )
+
+
+def _input_columns(source: Input, table: Table | None) -> dict[str, Column | None]:
+    if table is None:
+        return dict.fromkeys(source.columns)
+    offered = {column.name: column for column in table.columns}
+    if missing := [name for name in source.columns if name not in offered]:
+        raise PlatformError(f"{source.table} has no column {', '.join(missing)}.")
+    return {name: offered[name] for name in source.columns or offered}

@@ -1,0 +1,156 @@
+"""A table from one .sql file: a YAML header in a comment, then a GoogleSQL query."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import yaml
+from sqlglot import exp
+
+from data_platform.columns import Column
+from data_platform.digest import digest
+from data_platform.errors import PlatformError
+from data_platform.tables.checks import Subject, compile_checks
+from data_platform.tables.contract import Checks, Strict, inherit, validate_columns
+from data_platform.tables.googlesql import parse_query, tables_read
+from data_platform.tables.lineage import Traced, trace
+from data_platform.tables.model import stage_model
+from data_platform.tables.table import Run, Table
+from data_platform.warehouse.interface import Query
+from data_platform.warehouse.records import WHOLE, Tables, Version
+
+_HEADER = re.compile(r"\s*/\*(.*?)\*/", re.DOTALL)
+_VOLATILE = (
+    exp.CurrentDate,
+    exp.CurrentDatetime,
+    exp.CurrentTime,
+    exp.CurrentTimestamp,
+    exp.Rand,
+    exp.TableSample,
+    exp.Uuid,
+)
+
+
+class _HeaderColumn(Strict, frozen=True, kw_only=True):
+    type: str = ""
+    doc: str = ""
+
+
+class _Header(Strict, frozen=True, kw_only=True):
+    description: str
+    materialize: Literal["table", "monthly", "view"] = "table"
+    columns: dict[str, _HeaderColumn] = {}
+    checks: Checks = Checks()
+    warnings: Checks = Checks()
+    cluster_by: list[str] = []
+
+
+class _HeaderLoader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False):  # type: ignore[no-untyped-def]
+        # YAML keeps the last of two equal keys, which would drop a check in silence.
+        keys = [key.value for key, _ in node.value]
+        if twice := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"{twice[0]} appears twice")
+        return super().construct_mapping(node, deep)
+
+
+@dataclass(frozen=True)
+class SqlModel:
+    name: str
+    header: _Header
+    sql: str
+    query: exp.Query
+
+    @staticmethod
+    def read(path: Path) -> "SqlModel":
+        """The file is sql/<domain>/<layer>/<table>.sql."""
+        text = path.read_text(encoding="utf-8-sig")
+        comment = _HEADER.match(text)
+        if comment is None:
+            raise PlatformError("start the file with a /* header */ that has a description.")
+        try:
+            header = msgspec.convert(yaml.load(comment[1], _HeaderLoader), _Header)
+        except (yaml.YAMLError, msgspec.ValidationError) as error:
+            raise PlatformError(f"in the header: {error}") from None
+        query = parse_query(text)
+        sql = re.sub(r";\s*(--[^\n]*\s*)*\Z", "", text[comment.end() :]).strip() + "\n"
+        name = f"{path.parent.parent.name}_{path.parent.name}.{path.stem}"
+        return SqlModel(name, header, sql, query)
+
+    @property
+    def reads(self) -> list[str]:
+        return tables_read(self.query)
+
+    def resolve(self, upstream: Mapping[str, Table], path: Path) -> Table:
+        header, reads = self.header, self.reads
+        lineage = trace(
+            self.query, {n: upstream[n].columns if n in upstream else None for n in reads}
+        )
+        if unused := header.columns.keys() - dict(lineage.outputs).keys():
+            raise PlatformError(f"the query does not return {', '.join(sorted(unused))}.")
+        columns = [self._column(name, traced, upstream) for name, traced in lineage.outputs]
+        monthly, is_view = header.materialize == "monthly", header.materialize == "view"
+        validate_columns(columns, monthly)
+        checks = compile_checks(
+            Subject(self.name, columns, monthly), header.checks, header.warnings
+        )
+        if is_view and any(check.blocking or check.variance for check in checks):
+            raise PlatformError(
+                "a view shows whatever its inputs have published, so it can neither block nor "
+                "measure change. Make it a table, or move the check under warnings or upstream."
+            )
+        views = [upstream[name] for name in reads if name in upstream and upstream[name].is_view]
+        return Table(
+            name=self.name,
+            path=path,
+            kind="sql",
+            description=header.description,
+            columns=columns,
+            checks=checks,
+            code_version=digest(
+                self.sql,
+                [(column.name, column.type) for column in columns],
+                header.materialize,
+                header.checks,
+                header.warnings,
+            ),
+            stage=partial(stage_model, _verify_view if is_view else _run_query, frozenset()),
+            monthly=monthly,
+            key=header.checks.key or header.checks.unique,
+            cluster_by=header.cluster_by,
+            needs=lineage.needs,
+            lineage={name: sorted(traced.origins) for name, traced in lineage.outputs},
+            sql=self.sql,
+            is_view=is_view,
+            volatile=bool(self.query.find(*_VOLATILE)) or any(view.volatile for view in views),
+        )
+
+    def _column(self, name: str, traced: Traced, upstream: Mapping[str, Table]) -> Column:
+        declared = self.header.columns.get(name, _HeaderColumn())
+        origins = [
+            column
+            for table, origin in sorted(traced.origins)
+            if table in upstream
+            for column in upstream[table].columns
+            if column.name == origin
+        ]
+        one_type = len({column.type for column in origins}) == 1
+        passes_through = traced.unchanged and one_type and len(origins) == len(traced.origins)
+        return inherit(
+            Column(name, declared.type, declared.doc), origins[0] if passes_through else None
+        )
+
+
+def _run_query(table: Table, run: Run, inputs: Mapping[str, Tables]) -> dict[str, Version]:
+    queries = {partition: Query(table.sql, tables) for partition, tables in inputs.items()}
+    staged = run.warehouse.stage_query(table.stored(), queries)
+    return {partition: Version(run_id=run.id, files=files) for partition, files in staged.items()}
+
+
+def _verify_view(table: Table, run: Run, inputs: Mapping[str, Tables]) -> dict[str, Version]:
+    run.warehouse.verify_view(table.stored(), inputs[WHOLE])
+    return {WHOLE: Version(run_id=run.id)}

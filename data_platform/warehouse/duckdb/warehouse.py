@@ -1,0 +1,201 @@
+"""The warehouse interface, on the store, the engine and the catalog."""
+
+import shutil
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+import msgspec
+from msgspec.structs import replace
+
+from data_platform import durable
+from data_platform.digest import digest
+from data_platform.errors import PlatformError
+from data_platform.parallel import in_threads
+from data_platform.warehouse.duckdb import proofs
+from data_platform.warehouse.duckdb.catalog import Catalog, create_views
+from data_platform.warehouse.duckdb.conform import conforming_columns, require_exact_types
+from data_platform.warehouse.duckdb.engine import Engine
+from data_platform.warehouse.duckdb.statements import identifier, over_files
+from data_platform.warehouse.duckdb.store import Snapshot, Store, timestamped_id
+from data_platform.warehouse.interface import (
+    IsKey,
+    Publication,
+    Query,
+    Refers,
+    Rejection,
+    Warehouse,
+)
+from data_platform.warehouse.records import FORMAT, DataFile, StoredTable, Tables, visible
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class DuckDBWarehouse(Warehouse):
+    def __init__(self, home: Path, branch: str, warn: Callable[[str], object]) -> None:
+        self.branch = branch
+        self.store = Store(home)
+        self.engine = Engine(self.store.root)
+        self.catalog = Catalog(self.store, branch, warn)
+        self._held = ExitStack()
+
+    def prepare(self) -> None:
+        head = self.store.head(self.branch)
+        (self.store.root / "scratch").mkdir(parents=True, exist_ok=True)
+        if head.tables and not self.catalog.shows(head):
+            with self.store.lock(), self.engine.cursor() as cursor:
+                self.catalog.point_to(self.catalog.build(self.store.head(self.branch), cursor))
+
+    def published(self) -> Tables:
+        return self.store.tables(self.store.head(self.branch))
+
+    def writing(self, names: Iterable[str]) -> ExitStack:
+        # Also released on closing: a step that fails while it publishes never leaves its block.
+        locks = self._held.enter_context(ExitStack())
+        for name in sorted(names):
+            locks.enter_context(self.store.lock(digest(self.branch, name)))
+        return locks
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        folder = self.store.root / "scratch" / timestamped_id()
+        folder.mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def stage_query(
+        self, table: StoredTable, queries: Mapping[str, Query]
+    ) -> dict[str, list[DataFile]]:
+        found = self.engine.result_types(next(iter(queries.values())))
+        types = {column.name: column.type for column in table.columns}
+        with self.scratch() as folder:
+
+            def write(partition: str) -> list[DataFile]:
+                path = folder / f"{partition or 'whole'}.parquet"
+                columns = conforming_columns(table, found, partition)
+                self.engine.write_parquet(queries[partition], path, columns)
+                return [DataFile(location=str(path), types=types)]
+
+            written = dict(zip(queries, in_threads(write, queries), strict=True))
+            return self.stage_parquet(table, written)
+
+    def stage_parquet(
+        self, table: StoredTable, files: Mapping[str, Sequence[DataFile]]
+    ) -> dict[str, list[DataFile]]:
+        folder = self.store.root / "data"
+        folder.mkdir(exist_ok=True)
+
+        def adopt(file: DataFile) -> DataFile:
+            location = f"data/{uuid.uuid4().hex}.parquet"
+            durable.sync(Path(file.location))
+            Path(file.location).rename(self.store.root / location)
+            return replace(file, location=location)
+
+        staged = {partition: [adopt(file) for file in files[partition]] for partition in files}
+        durable.sync(folder)
+        return staged
+
+    def verify_view(self, view: StoredTable, tables: Tables) -> None:
+        require_exact_types(view, self.engine.result_types(Query(view.view, tables)))
+
+    def rows(self, query: Query) -> list[dict[str, Any]]:
+        return self.engine.rows(query)
+
+    def proves(self, claim: IsKey | Refers, tables: Tables) -> bool:
+        return proofs.proves(claim, tables, lambda sql: self.engine.first_row(sql, tables))
+
+    def scan(self, name: str, tables: Tables) -> "pl.LazyFrame":
+        # Commands that only query start faster without Polars.
+        from data_platform.warehouse.duckdb.frames import scan_files
+
+        table = tables[name]
+        if not table.view:
+            return scan_files(table, self.store.root)
+        columns = ", ".join(
+            f"CAST({identifier(c.name)} AS VARCHAR) AS {identifier(c.name)}"
+            if c.type == "GEOGRAPHY"
+            else identifier(c.name)
+            for c in table.columns
+        )
+        sql = over_files(f"SELECT {columns} FROM {identifier(name)}", tables, self.store.root)
+        frame: pl.LazyFrame = self.engine.connection().sql(sql).pl(lazy=True)
+        return frame
+
+    def publish(self, publication: Publication) -> None:
+        with self.store.lock():
+            head = self.store.head(self.branch)
+            current = self.store.tables(head)
+            records = {n: r for n, r in head.tables.items() if n not in publication.dropped}
+            for change in publication.changes:
+                table = change.applied_to(current.get(change.table.name))
+                records[table.name] = self.store.write_record(table)
+            self.commit(
+                Snapshot(
+                    format=FORMAT,
+                    parent=head.id,
+                    branch=self.branch,
+                    run_id=publication.run_id,
+                    tables=records,
+                )
+            )
+
+    def commit(self, snapshot: Snapshot) -> None:
+        """Makes the snapshot this branch's head. The caller holds the store's lock."""
+        # The catalog comes first, so that a snapshot with an unreadable view is never published.
+        with self.engine.cursor() as cursor:
+            catalog = self.catalog.build(snapshot, cursor)
+        self.store.advance(snapshot)
+        self.catalog.point_to(catalog)
+
+    def keep_rejected(self, rejection: Rejection) -> str:
+        table = rejection.table
+        folder = self.store.root / "rejected" / timestamped_id()
+        folder.mkdir(parents=True)
+        everything = Query(f"SELECT * FROM `{table.name}`", {table.name: table})
+        self.engine.write_parquet(everything, folder / "staged.parquet")
+        for check, (_, query) in rejection.failures.items():
+            if query:
+                self.engine.write_parquet(query, folder / f"failed_{check}.parquet")
+        summary = {
+            "table": table.name,
+            "partitions": list(table.versions),
+            "branch": self.branch,
+            "run_id": rejection.run_id,
+            "time": datetime.now(UTC),
+            "failures": {check: text for check, (text, _) in rejection.failures.items()},
+        }
+        durable.write_atomically(folder / "rejection.json", msgspec.json.encode(summary))
+        return str(folder)
+
+    def discard(self, files: Iterable[DataFile]) -> None:
+        for file in files:
+            (self.store.root / file.location).unlink(missing_ok=True)
+
+    @contextmanager
+    def ad_hoc(
+        self, sql: str, tables: Tables | None = None
+    ) -> Iterator[tuple[list[str], Iterable[Sequence[Any]]]]:
+        tables = self.published() if tables is None else tables
+        with self.engine.cursor() as cursor:
+            kinds = [statement.type for statement in cursor.extract_statements(sql)]
+            if kinds not in ([duckdb.StatementType.SELECT], [duckdb.StatementType.EXPLAIN]):
+                raise PlatformError("Give one query that only reads. Tables change through runs.")
+            # Binding a view opens its files, so only the tables that the text may mean are bound.
+            named = [name for name in tables if name.split(".")[1].lower() in sql.lower()]
+            lists_tables = not named or "information_schema" in sql.lower() or "duckdb_" in sql
+            wanted = visible(tables, tables if lists_tables else named)
+            create_views(cursor, tables, wanted, self.store.root)
+            cursor.execute("SET preserve_insertion_order = true").execute(sql)
+            batches = iter(lambda: cursor.fetchmany(10_000), [])
+            yield [c[0] for c in cursor.description], (row for batch in batches for row in batch)
+
+    def close(self) -> None:
+        self._held.close()
+        self.engine.close()
