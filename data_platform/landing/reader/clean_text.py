@@ -1,5 +1,7 @@
 """The fast path: one streaming Polars query, which gives up at anything but plain values."""
 
+from codecs import BOM_UTF8
+from collections import Counter
 from itertools import islice
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import polars as pl
 from data_platform.landing.reader.body import Body
 from data_platform.landing.reader.conversion import cell, scan, write
 from data_platform.landing.reader.layout import Layout, Reading
-from data_platform.landing.reader.limits import MIB
+from data_platform.landing.reader.limits import MAX_LINE_BYTES, MIB
 from data_platform.landing.reader.numbers import AMBIGUOUS_POINT, is_number
 from data_platform.landing.reader.text_file import Dialect, TextFile
 from data_platform.landing.reader.values import plain_value, without_null_values
@@ -22,6 +24,8 @@ def read_clean(
         above = list(islice(file, skip_lines))
     if any(line.endswith("\r") for line in above):
         return None
+    if dialect.quoted and _has_stray_quote(text.path, dialect.separator):
+        return None
     cells = pl.scan_csv(
         text.path,
         has_header=False,
@@ -32,17 +36,52 @@ def read_clean(
         null_values="",
         glob=False,
     )
+    last_line, blank_lines = _ending(text.path)
     try:
+        if blank_lines:
+            cells = cells.head(cells.select(pl.len()).collect().item() - blank_lines)
         values = {field: pl.col(field.name) for field in body.header.positions}
         table = write(_plain_rows(cells, body), values, layout, scratch)
-        whole = _last_field_is_filled(table, text, dialect, body) or _separators_add_up(
-            cells, text, dialect, body.width, "".join(above)
-        )
+        if not (
+            _last_field_is_filled(table, last_line, body)
+            or _separators_add_up(cells, text, dialect, body.width, "".join(above))
+        ):
+            return None
     except pl.exceptions.PolarsError:
         return None
-    return (
-        Reading(scan(table), body.header.extra_columns, table, {}, body.titles) if whole else None
-    )
+    skipped = Counter(body.titles) + Counter({"blank rows": blank_lines})
+    return Reading(scan(table), body.header.extra_columns, table, skipped=dict(skipped))
+
+
+def _ending(path: Path) -> tuple[bytes, int]:
+    """The last bytes that are no line break, and the number of empty lines after them."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 1024))
+        tail = file.read()
+    filled = tail.rstrip(b"\r\n")
+    return filled, max(0, tail.count(b"\n", len(filled)) - 1)
+
+
+def _has_stray_quote(path: Path, separator: str) -> bool:
+    """Polars drops the inner quotes of "a "b" c", and after a lone one fills the memory."""
+    boundaries = f'"\r\n{separator}'.encode()
+    is_open, open_bytes = 0, 0
+    with path.open("rb") as file:
+        while block := file.read(MIB // 4) + file.readline(MAX_LINE_BYTES):
+            if b'"' in block:
+                import numpy as np
+
+                data = np.frombuffer(block.removeprefix(BOM_UTF8), np.uint8)
+                quotes = np.flatnonzero(data == ord('"'))
+                # Before each opening quote and after each closing one, a field must end.
+                outside = np.concatenate([quotes[is_open::2] - 1, quotes[1 - is_open :: 2] + 1])
+                if data.take(outside, mode="clip").tobytes().translate(None, boundaries):
+                    return True
+                is_open = (is_open + len(quotes)) % 2
+            open_bytes = open_bytes + len(block) if is_open else 0
+            if open_bytes > MAX_LINE_BYTES:
+                return True
+    return bool(is_open)
 
 
 def _plain_rows(cells: pl.LazyFrame, body: Body) -> pl.LazyFrame:
@@ -66,17 +105,13 @@ def _plain_rows(cells: pl.LazyFrame, body: Body) -> pl.LazyFrame:
     return cells.with_columns(**values).filter(guard)
 
 
-def _last_field_is_filled(table: Path, text: TextFile, dialect: Dialect, body: Body) -> bool:
+def _last_field_is_filled(table: Path, last_line: bytes, body: Body) -> bool:
     """Polars pads a short row with nulls, so without a null in the last field there is none."""
     named = len(body.header.names)
     last = [field.name for field, at in body.header.positions.items() if at == named - 1]
     if not last or scan(table).select(pl.col(last[0]).null_count()).collect().item():
         return False
-    with text.path.open("rb") as file:
-        file.seek(max(0, text.path.stat().st_size - 3))
-        return body.width == named or file.read().rstrip(b"\r\n").endswith(
-            dialect.separator.encode()
-        )
+    return body.width == named or last_line.endswith(body.origin.separator.encode())
 
 
 def _separators_add_up(

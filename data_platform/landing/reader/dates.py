@@ -30,9 +30,9 @@ def plain_date(text: pl.Expr, field: Field) -> pl.Expr:
     if field.type == "DATETIME":
         return _plain_time(text, "%F %T%.f")
     text = text + "-01" if field.is_month else text
-    # The length rules out 24-01-05, which Polars would place in the year 24.
     day = text.str.to_date("%F", strict=False, cache=False)
-    return pl.when(text.str.len_bytes() == 10).then(day)
+    # Polars would place 24-01-05 in the year 24.
+    return pl.when(day.is_between(date(1000, 1, 1), date.max)).then(day)
 
 
 def plain_timestamp(text: pl.Expr) -> pl.Expr:

@@ -1,6 +1,7 @@
 """CSV and .tbl files. Polars reads a clean one; anything in doubt is read again row by row."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -27,14 +28,15 @@ def read(
         dialect, top = find_dialect(text, layout)
     header = match_header(top.cells, layout, text.name)
     origin = Origin(f"{text.name}, line", month, dialect.separator)
-    rows = text.rows(dialect)
-    titles = skip_titles(rows, top, origin)
-    below = (row for row in text.rows(dialect) if row.line > top.line and row.filled)
-    first = next(below, None)
+    first = _first_row(text, dialect, top)
+    if first and _is_spaced(top) and _is_spaced(first):
+        dialect = replace(dialect, spaced=True)
+        first = _first_row(text, dialect, top)
     if headless and not first:
         raise PlatformError(f"{text.name} is empty. Land the whole file again.")
-    body = Body(header, origin, titles, _width(header, first))
-    may_be_clean = first and first.line == top.line + 1 and not layout.footnotes
+    rows = text.rows(dialect)
+    body = Body(header, origin, skip_titles(rows, top, origin), _width(header, first))
+    may_be_clean = first and first.line == top.line + 1 and not (layout.footnotes or dialect.spaced)
     reading = read_clean(text, dialect, top.line, body, layout, scratch) if may_be_clean else None
     reading = reading or read_body(rows, body, layout, scratch)
     if headless and body.width == len(layout.fields):
@@ -70,6 +72,14 @@ def read_cells(text: TextFile) -> Cells:
         require_few_columns(len(row.cells), f"{text.name}, line {row.line}")
         rows.append(row)
     return Cells(rows, Origin(f"{text.name}, line", separator=dialect.separator))
+
+
+def _first_row(text: TextFile, dialect: Dialect, top: Row) -> Row | None:
+    return next((row for row in text.rows(dialect) if row.line > top.line and row.filled), None)
+
+
+def _is_spaced(row: Row) -> bool:
+    return len(row.cells) > 1 and all(cell.startswith(" ") for cell in row.cells[1:] if cell)
 
 
 def _width(header: Header, first: Row | None) -> int:

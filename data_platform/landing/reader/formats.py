@@ -8,6 +8,7 @@ from data_platform.errors import PlatformError
 from data_platform.landing.reader import delimited, duckdb_files, parquet, workbook
 from data_platform.landing.reader.cells import Cells
 from data_platform.landing.reader.header import missing_fields
+from data_platform.landing.reader.last_row import refuse_trailer
 from data_platform.landing.reader.layout import Layout, Reading
 from data_platform.landing.reader.text_file import TextFile
 
@@ -45,9 +46,12 @@ def read_table(
     if form == "duckdb":
         return duckdb_files.read(path, layout, scratch, name, month)
     if form == "xlsx":
-        return workbook.read(path, layout, scratch, name, month)
-    text = TextFile.prepare(path, name, scratch)
-    return delimited.read(text, layout, scratch, month, headless=form == "tbl")
+        reading = workbook.read(path, layout, scratch, name, month)
+    else:
+        text = TextFile.prepare(path, name, scratch)
+        reading = delimited.read(text, layout, scratch, month, headless=form == "tbl")
+    refuse_trailer(reading, layout, name)
+    return reading
 
 
 def has_fields(path: Path, layout: Layout, *, name: str | None = None) -> bool:

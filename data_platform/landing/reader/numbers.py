@@ -23,7 +23,7 @@ def is_number(field: Field) -> bool:
 def plain_number(text: pl.Expr, field: Field) -> pl.Expr:
     value = text.cast(dtype_of(field.type), strict=False)
     if digits := decimal_digits(field.type):
-        # The cast rounds in silence, and Excel's 1.23457E+11 has lost digits already.
+        # The cast rounds in silence.
         return pl.when(~text.str.contains(rf"\.[0-9]{{{digits[1]}}}0*[1-9]|[eE]")).then(value)
     return pl.when(value.is_finite()).then(value) if field.type == "FLOAT64" else value
 
@@ -72,7 +72,21 @@ def _number(text: pl.Expr, field: Field, mark: str) -> pl.Expr:
     plain = text.str.replace_all(_GROUPING[mark], "").str.replace_many([",", "\u2212"], [".", "-"])
     if field.type == "INT64":
         plain = plain.str.replace(r"\.0*$", "")
-    return pl.when(_fits(text, mark)).then(plain_number(plain, field))
+    value = plain_number(plain, field)
+    if digits := decimal_digits(field.type):
+        value = value.fill_null(_scientific(plain, *digits))
+    return pl.when(_fits(text, mark)).then(value)
+
+
+def _scientific(text: pl.Expr, precision: int, scale: int) -> pl.Expr:
+    """2.5E-01 is exact, but Excel's 1.23457E+11 has lost digits."""
+    parts = text.str.extract_groups(r"(?:\.([0-9]*))?[eE](.+)$").struct
+    decimals, exponent = parts[0].fill_null(""), parts[1].cast(pl.Int32, strict=False)
+    reaches_units = decimals.str.len_bytes() >= exponent
+    fits_scale = decimals.str.strip_chars_end("0").str.len_bytes() - exponent <= scale
+    return pl.when(reaches_units & fits_scale).then(
+        text.cast(pl.Decimal(precision, scale), strict=False)
+    )
 
 
 def _is_ambiguous(text: pl.Expr, field: Field, usual_mark: str) -> pl.Expr:

@@ -37,9 +37,9 @@ def read_own(path: Path, layout: Layout, scratch: Path, name: str, month: str | 
     header = match_header(names, layout, name)
     with _refusing_damage(name):
         dtypes = scan(path).collect_schema().dtypes()
-        # Handing every batch to Python leaves the optimiser nothing to skip.
-        for _ in scan(path).collect_batches(maintain_order=False):
-            pass
+        # Handing every batch to Python leaves the optimiser nothing to skip. Not collect_batches,
+        # which ends as if all were well when damage makes Polars panic.
+        scan(path).sink_batches(lambda _: None, maintain_order=False)
     rows = scan(path).select(pl.nth(at).alias(f"#{at}") for at in set(header.positions.values()))
     values, texts, doubtful = {}, {}, {}
     for field, at in header.positions.items():

@@ -20,6 +20,8 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 class Dialect:
     separator: str
     quoted: bool = True
+    # Typed by hand as "a, b, c": the spaces belong to the separator.
+    spaced: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class TextFile:
                 file,
                 delimiter=dialect.separator,
                 quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+                skipinitialspace=dialect.spaced,
                 strict=strict,
             )
             line = 1

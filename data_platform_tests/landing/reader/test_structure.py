@@ -8,8 +8,8 @@ import pytest
 from openpyxl import Workbook
 
 from data_platform.errors import PlatformError
-from data_platform.landing.reader import Field, Layout, limits, read_cells
-from data_platform_tests.landing.reader.shapes import TRACTS, layout_of, rows_of
+from data_platform.landing.reader import Field, Layout, clean_text, delimited, limits, read_cells
+from data_platform_tests.landing.reader.shapes import STREET, TRACTS, layout_of, rows_of
 
 ABC = layout_of(a="INT64", b="STRING", c="STRING")
 
@@ -52,6 +52,9 @@ REFUSED = [
     ("t.csv", "a,b,c\n1,x,y,\n2,x,y,z\n", "line 3: 4 fields where 3"),
     ("t.csv", 'a,b,c\n1,x,y\n2,x,"y\nz', "line 3: a quoted value does not end"),
     ("t.csv", "a,b,c\n1,x,y\nSource: us\n", "line 3: 1 fields where 3"),
+    ("t.csv", "b,a,c\nx,1,y\nTotal,1,\n", "looks like a total or a note"),
+    ("t.csv", "a,b,c\n1,x,y\n2,x\n\n", "line 3: 2 fields where 3"),
+    ("t.csv", 'a,b,c\n1,x,y\n2,"a "b" c",y\n', "line 3: a quoted value does not end"),
     ("t.csv", "1,x,y\na,b,c\n2,x,y\n", "line 1 looks like data"),
     ("t.csv", b"a,b,c\n1,x,\x81\xff\n", "not UTF-8, UTF-16 or Windows-1252"),
     ("t.tbl", "1|x|y|\n2|x|y", "line 2: 3 fields where 4"),
@@ -81,6 +84,7 @@ def test_a_misshapen_file_is_refused_with_the_cause(name, content, message, read
         ('a,b,c,\n1,x,y\n2,5" nail,\n', [], {}),
         (',a,b,c\n0,1,x,y\n1,2,5" nail,\n', ["column 1"], {}),
         ('a,b,c,,\n1,x,y,,\n2,5" nail,,,check\n', ["column 5"], {}),
+        ('a, b, c\n1, x, "y"\n2, 5" nail, \n', [], {}),
         ('sep=;\na;b;c\n1;x;y\n2;5" nail;\n', [], {"title rows": 1}),
         ('a,b,c\n1,x,y\na,b,c\n2,5" nail,\n', [], {"repeated headers": 1}),
         ('a,b,c\r\r\n1,x,y\r\r\n2,5" nail,\r\r\n', [], {"blank rows": 3}),
@@ -101,6 +105,25 @@ def test_a_header_alone_is_a_typed_table_without_rows(read):
 def test_declared_footnotes_do_not_excuse_a_cut_off_row(end, read):
     with pytest.raises(PlatformError, match=r"line 3: \d fields where 5"):
         read(f"Area,County,Tract,LEB,SE\nIowa,Polk,1.00,70,1\n{end}", TRACTS)
+
+
+def test_a_note_below_a_sheet_is_no_row_of_data(read):
+    rows = [[field.name for field in STREET.fields], ["id", "2024-01"], [], ["Source: the police"]]
+    with pytest.raises(PlatformError, match="looks like a total or a note"):
+        read(workbook(s=rows), STREET, "t.xlsx")
+
+
+@pytest.mark.parametrize("last", ["y", ""])
+def test_empty_lines_at_the_end_are_counted_on_the_fast_path(last, read, monkeypatch):
+    monkeypatch.delattr(delimited, "read_body")
+    reading = read(f"a,b,c\r\n1,x,{last}\r\n\r\n\r\n", ABC)
+    assert (rows_of(reading), reading.skipped) == ([(1, "x", last or None)], {"blank rows": 2})
+
+
+def test_polars_never_sees_a_large_file_whose_quote_stays_open(read, monkeypatch):
+    monkeypatch.delattr(clean_text, "write")
+    with pytest.raises(PlatformError, match="line 3: a quoted value does not end"):
+        read('a,b,c\n1,x,y\n2,"x,y\n' + "3,x,y\n" * 2_000_000, ABC)
 
 
 def test_the_named_sheet_is_read_and_no_other(read):

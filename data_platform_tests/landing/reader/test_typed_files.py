@@ -111,6 +111,22 @@ def test_a_cut_off_or_damaged_parquet_file_is_refused(read):
             read(content, layout_of(v="STRING"), "t.parquet")
 
 
+def test_whichever_byte_is_damaged_an_accepted_file_can_be_read(read):
+    content = io.BytesIO()
+    pl.DataFrame({"v": ["x", None] * 25}).write_parquet(content, compression="uncompressed")
+    whole, refused = content.getvalue(), 0
+    for at in range(len(whole) // 2):
+        try:
+            reading = read(
+                whole[:at] + b"\x7e" + whole[at + 1 :], layout_of(v="STRING"), "t.parquet"
+            )
+        except PlatformError:
+            refused += 1
+        else:
+            assert reading.frame.collect().width == 1
+    assert refused > 20
+
+
 def test_a_duckdb_table_is_read_from_any_schema_and_the_file_is_untouched(folder, read):
     path = folder / "tpch.db"
     with duckdb.connect(path) as connection:
