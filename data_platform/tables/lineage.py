@@ -90,7 +90,7 @@ def _plain_columns(
     query: exp.Query, name: str, inputs: Mapping[str, Sequence[Column] | None]
 ) -> list[str]:
     """The columns that the query must mean to be this plain asset's."""
-    names = {}
+    names: dict[str, None] = {}
     known = {column.name for columns in inputs.values() for column in columns or ()}
     for table in query.find_all(exp.Table):
         if f"{table.db}.{table.name}" != name or not (select := table.parent_select):

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from data_platform.errors import PlatformError
-from data_platform.landing import arrival, download
+from data_platform.landing import download, partial_files
 from data_platform_tests.publishers import Answer, FileSite
 
 ROWS = b"id,name\n" + b"1234,a\n" * 100_000 + b"2345,plum\n"
@@ -30,7 +30,7 @@ def target(tmp_path):
 
 def fetch(address, target, report=print):
     with download.connect(report) as client:
-        return client.download(f"{address}/fruit.csv?key=secret", target, arrival.csv_with("name"))
+        return client.download(f"{address}/fruit.csv?key=secret", target, partial_files.csv_with("name"))
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=str)
@@ -124,7 +124,7 @@ def test_only_old_partial_downloads_are_cleared(tmp_path):
     for name, modified in zip(names, (0, 0, time.time()), strict=True):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (modified, modified))
-    arrival.remove_abandoned(tmp_path)
+    partial_files.remove_abandoned(tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == set(names[1:])
 
 
