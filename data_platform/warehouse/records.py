@@ -73,10 +73,18 @@ class Version(Record, frozen=True, kw_only=True):
     rows: int = 0
     # For every table that was read, through views too: its version id by partition.
     inputs: dict[str, dict[str, str]] = {}
+    # Rows of every table that was read, views aside.
+    rows_in: dict[str, int] = {}
+    # By source table, the landed files behind the inputs, with their hashes.
+    sources: dict[str, dict[str, str]] = {}
+    # The other tables that its checks read, or that came in its delivery.
+    audited_with: list[str] = []
     landed: dict[str, Landed] = {}
     parameters: dict[str, bool | int | float | str | None] = {}
     steps: list[Step] = []
     metrics: dict[str, int | float] = {}
+    # How well a fitted model did.
+    scores: dict[str, int | float] = {}
     outcomes: dict[str, Outcome] = {}
     accepted_change: str = ""
     synthetic: bool = False
@@ -98,6 +106,9 @@ class StoredTable(Record, frozen=True, kw_only=True):
     # A view's GoogleSQL, and the columns that it needs of each table.
     view: str = ""
     needs: dict[str, list[str]] = {}
+    # The tables that its code names, and each column's (table, column) origins.
+    reads: list[str] = []
+    lineage: dict[str, list[tuple[str, str]]] = {}
     versions: dict[str, Version] = {}
 
     @property
