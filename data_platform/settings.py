@@ -21,20 +21,80 @@ def setting(name: str, default: str = "", *, pattern: str = ".*", expected: str 
 
 
 @dataclass(frozen=True)
+class BigQuerySettings:
+    project: str = ""
+    location: str = "US"
+    # Goes before the name of every dataset.
+    prefix: str = ""
+    max_bytes_billed: int = 500 * 10**9
+    # An emulator's addresses. With them, no credentials are looked for or sent.
+    endpoint: str = ""
+    read_endpoint: str = ""
+
+    @staticmethod
+    def from_environment() -> "BigQuerySettings":
+        endpoint = setting("BIGQUERY_ENDPOINT", pattern="(https?://.+)?", expected="an address")
+        return BigQuerySettings(
+            project=setting(
+                "BIGQUERY_PROJECT",
+                os.environ.get("GOOGLE_CLOUD_PROJECT", ""),
+                pattern=r"[a-z][a-z0-9.:-]+",
+                expected="the id of the Google Cloud project that holds the warehouse",
+            ),
+            location=setting(
+                "BIGQUERY_LOCATION",
+                BigQuerySettings.location,
+                pattern=r"[A-Za-z0-9-]+",
+                expected="a location like EU or europe-west2",
+            ),
+            prefix=setting(
+                "BIGQUERY_PREFIX",
+                pattern=r"([A-Za-z][A-Za-z0-9_]{0,99})?",
+                expected="a letter and then letters, digits and _, like dev_",
+            ),
+            max_bytes_billed=int(
+                setting(
+                    "BIGQUERY_MAX_BYTES_BILLED",
+                    str(BigQuerySettings.max_bytes_billed),
+                    pattern=r"[1-9]\d{0,17}",
+                    expected="a number of bytes above 0",
+                )
+            ),
+            endpoint=endpoint,
+            read_endpoint=setting(
+                "BIGQUERY_READ_ENDPOINT",
+                pattern=r".+:\d+" if endpoint else "",
+                expected="host:port, and set only together with DATA_PLATFORM_BIGQUERY_ENDPOINT",
+            ),
+        )
+
+
+@dataclass(frozen=True)
 class Settings:
     home: Path
     landing: str
     warehouse: str = "duckdb"
     branch: str = MAIN
     first_month: str = "2010-12"
+    bigquery: BigQuerySettings = BigQuerySettings()
 
     @staticmethod
     def from_environment() -> "Settings":
         home = Path(setting("HOME", "data")).expanduser().resolve()
+        warehouse = setting(
+            "WAREHOUSE", "duckdb", pattern="duckdb|bigquery", expected="duckdb or bigquery"
+        )
+        on_bigquery = warehouse == "bigquery"
         return Settings(
             home=home,
-            landing=setting("LANDING", str(home / "landing")),
-            warehouse=setting("WAREHOUSE", "duckdb", pattern="duckdb", expected="duckdb"),
+            landing=setting(
+                "LANDING",
+                str(home / "landing"),
+                pattern=r"gs://[a-z0-9][a-z0-9._-]+(/.*)?|(?!\w+://).*",
+                expected="a folder or gs://bucket/prefix",
+            ),
+            warehouse=warehouse,
+            bigquery=BigQuerySettings.from_environment() if on_bigquery else BigQuerySettings(),
             branch=setting(
                 "BRANCH",
                 MAIN,

@@ -8,6 +8,7 @@ import click
 from data_platform import assets
 from data_platform.cli._options import valid_month
 from data_platform.errors import PlatformError
+from data_platform.landing.folder import Landing
 from data_platform.landing.publisher import Publisher
 from data_platform.months import month_range
 from data_platform.settings import Settings
@@ -27,15 +28,10 @@ def command(domain: str, first: str | None, last: str | None) -> None:
     """Download DOMAIN's files from their publisher into the landing folder."""
     publisher = _publisher_of(domain)
     months = _months(publisher, first, last)
-    landing = Settings.from_environment().landing
-    if "://" in landing:
-        raise PlatformError(
-            f"fetch writes to a local folder, but DATA_PLATFORM_LANDING is {landing}. "
-            "Set it to a folder for this command, then upload the files."
-        )
-    folder = Path(landing).expanduser() / domain
-    fetched = publisher.fetch(folder, months, click.echo)
-    click.echo(f"{folder}: {fetched}.")
+    landing = Landing(Settings.from_environment())
+    with landing.receiving(domain) as folder:
+        fetched = publisher.fetch(folder, months, click.echo)
+    click.echo(f"{landing.address(domain)}: {fetched}.")
 
 
 def _publisher_of(domain: str) -> Publisher:

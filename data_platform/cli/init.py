@@ -1,4 +1,5 @@
 import shlex
+from pathlib import Path
 
 import click
 
@@ -14,6 +15,10 @@ nux:
 concurrency:
   runs:
     max_concurrent_runs: 2
+retention:
+  sensor:
+    purge_after_days:
+      skipped: 2
 """
 
 
@@ -32,8 +37,9 @@ def command() -> None:
     settings = Settings.from_environment()
     instance_folder = settings.home / "dagster"
     instance_folder.mkdir(parents=True, exist_ok=True)
-    for domain in domains():
-        Landing(settings).folder(domain).mkdir(parents=True, exist_ok=True)
+    landing = Landing(settings)
+    for domain in domains() if landing.is_local else ():
+        Path(landing.address(domain)).mkdir(parents=True, exist_ok=True)
     with open_warehouse(settings, warn) as warehouse:
         warehouse.prepare()
     if not (instance_folder / "dagster.yaml").exists():

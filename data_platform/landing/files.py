@@ -3,9 +3,10 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 from data_platform.errors import PlatformError
@@ -37,26 +38,38 @@ class LandedFile:
     def synthetic(self) -> bool:
         return self.name.startswith(f"{SYNTHETIC_FOLDER}/")
 
+    @property
+    def address(self) -> str:
+        return str(self.path)
+
     @contextmanager
     def opened(self) -> Iterator[Path]:
         """A local file with this content. Fails if the file changed since it was listed."""
-        self._require_unchanged()
-        try:
+        with self._whole_file() as path:
             if self.member is None:
-                yield self.path
+                yield path
             else:
                 with tempfile.TemporaryDirectory() as folder:
                     unpacked = Path(folder, "member")
-                    zips.unpack(self.path, self.member, unpacked)
+                    zips.unpack(path, self.member, unpacked)
                     yield unpacked
+
+    @contextmanager
+    def _whole_file(self) -> Iterator[Path]:
+        self._require_unchanged()
+        try:
+            yield self.path
         finally:
             self._require_unchanged()
 
     def _require_unchanged(self) -> None:
         if not self.path.exists() or _stamp(self.path.stat()) != self.stamp:
-            raise PlatformError(
-                f"{self.name} was changed or removed while it was being read. Run again."
-            )
+            raise self._changed()
+
+    def _changed(self) -> PlatformError:
+        return PlatformError(
+            f"{self.name} was changed or removed while it was being read. Run again."
+        )
 
 
 @dataclass(frozen=True)
@@ -75,27 +88,40 @@ class Listing:
     # Partial downloads, and what editors and operating systems leave behind.
     litter: list[str]
 
+    def add(self, file: LandedFile, list_members: Callable[[], list[zips.Member]]) -> None:
+        if is_litter(file.name):
+            self.litter.append(file.name)
+        elif not file.name.lower().endswith(".zip"):
+            self.files.append(file)
+        else:
+            try:
+                members = list_members()
+            except PlatformError as error:
+                self.unusable.append(Unusable(file.name, str(error)))
+                return
+            self.files.extend(
+                replace(file, name=f"{file.name}/{inner}", member=member.name)
+                for member in members
+                if not is_litter(inner := member.name.replace("\\", "/").removeprefix("./"))
+            )
+
+
+def is_litter(name: str) -> bool:
+    return bool(_LITTER.search(name))
+
 
 def list_folder(folder: Path) -> Listing:
     listing = Listing(str(folder), [], [], [])
     for name, path, status in _walk(folder, "", set()):
         stamp = _stamp(status)
-        if _LITTER.search(name):
-            listing.litter.append(name)
-        elif not name.lower().endswith(".zip"):
-            listing.files.append(LandedFile(name, path, stamp, status.st_ctime))
-        else:
-            try:
-                members = zips.list_members(path)
-            except PlatformError as error:
-                listing.unusable.append(Unusable(name, str(error)))
-                continue
-            listing.files.extend(
-                LandedFile(f"{name}/{inner}", path, stamp, status.st_ctime, member.name)
-                for member in members
-                if not _LITTER.search(inner := member.name.replace("\\", "/").removeprefix("./"))
-            )
+        listing.add(LandedFile(name, path, stamp, status.st_ctime), partial(_members, path, stamp))
     return listing
+
+
+@lru_cache(maxsize=8192)
+def _members(path: Path, stamp: str) -> list[zips.Member]:
+    """Remembered by stamp, so that a sensor with nothing to do opens no zip."""
+    return zips.list_members(path)
 
 
 def _walk(

@@ -37,9 +37,14 @@ def require_no_real_data(domain: str, landing: Landing, warehouse: Warehouse) ->
         )
 
 
-def land(domain: str, landing: Landing, scale: float | None, months: Sequence[str]) -> Path:
+def land(domain: str, landing: Landing, scale: float | None, months: Sequence[str]) -> str:
+    with landing.receiving(domain) as folder:
+        _write(domain, folder / SYNTHETIC_FOLDER, scale, months)
+    return f"{landing.address(domain)}/{SYNTHETIC_FOLDER}"
+
+
+def _write(domain: str, target: Path, scale: float | None, months: Sequence[str]) -> None:
     sample = importlib.import_module(f"{__name__}.{domain}")
-    target = landing.folder(domain) / SYNTHETIC_FOLDER
     target.parent.mkdir(parents=True, exist_ok=True)
     # A hidden folder, which runs and sensors ignore until it is complete.
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".sample-") as hidden:
@@ -50,13 +55,13 @@ def land(domain: str, landing: Landing, scale: float | None, months: Sequence[st
         if target.exists():
             target.rename(Path(hidden, "old"))
         draft.rename(target)
-    return target
 
 
 def remove(domain: str, landing: Landing, warehouse: Warehouse) -> list[str]:
     """Deletes the sample's files, and unpublishes every table that was built from them."""
-    if (folder := landing.folder(domain) / SYNTHETIC_FOLDER).exists():
-        shutil.rmtree(folder)
+    with landing.receiving(domain) as folder:
+        if (folder / SYNTHETIC_FOLDER).exists():
+            shutil.rmtree(folder / SYNTHETIC_FOLDER)
     tables = warehouse.published()
     dropped = {
         name

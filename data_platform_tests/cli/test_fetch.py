@@ -60,12 +60,6 @@ def test_a_misspelt_month_is_a_usage_error(site):
     assert (result.exit_code, "Write it like 2024-01" in result.output) == (2, True)
 
 
-def test_a_bucket_is_not_taken_for_a_folder(site, monkeypatch):
-    monkeypatch.setenv("DATA_PLATFORM_LANDING", "gs://bucket/landing")
-    with pytest.raises(PlatformError, match="writes to a local folder"):
-        fetch("life_expectancy")
-
-
 def test_a_new_domain_is_found_by_its_folder(site, tmp_path, monkeypatch):
     module = tmp_path / "assets" / "rain" / "download.py"
     module.parent.mkdir(parents=True)
