@@ -25,6 +25,7 @@ from data_platform.tables.contract import Checks, validate_columns
 from data_platform.tables.precedence import Choice, choose
 from data_platform.tables.steps import record, recording
 from data_platform.tables.table import Run, Staged, Table, versions_of
+from data_platform.tables.withholding import WithheldFiles
 from data_platform.warehouse.parquet import parquet_file
 from data_platform.warehouse.records import WHOLE, DataFile, Landed, Step, Tables, Version
 
@@ -106,6 +107,7 @@ def _stage(
         code=digest(table.code_version, engine_version(libraries)),
     )
     current = versions_of(published, table.name)
+    withheld = WithheldFiles.of(table.name, run.warehouse)
     versions: dict[str, Version] = {}
     problems: dict[str, str] = {}
     with run.warehouse.scratch() as folder:
@@ -113,6 +115,9 @@ def _stage(
         def load(partition: str) -> None:
             own = [arrival for arrival in arrivals if arrival.month == partition]
             try:
+                own = withheld.admit(
+                    own, loader.hashes, current.get(partition), run, source.optional
+                )
                 if not own and partition not in current and not source.optional:
                     raise PlatformError(f"no file for it has landed in {listing.folder}.")
                 if version := loader.version(own, current.get(partition), folder):
