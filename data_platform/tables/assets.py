@@ -15,6 +15,7 @@ from data_platform.tables.build import Build, build, explain_problems, recheck
 from data_platform.tables.history import recorded_metrics
 from data_platform.tables.keys import asset_key, monthly_partitions, table_name
 from data_platform.tables.project import Project
+from data_platform.tables.step_config import config_schema, run_values
 from data_platform.tables.table import Run, Table
 
 Event = dg.MaterializeResult[Any] | dg.AssetCheckResult | dg.AssetMaterialization
@@ -28,7 +29,8 @@ def _step(tables: Sequence[Table], project: Project, settings: Settings) -> dg.A
     first = tables[0]
 
     @dg.multi_asset(
-        name=f"{first.delivery}_delivery" if first.delivery else first.name.replace(".", "__"),
+        name=first.step,
+        config_schema=config_schema(first),
         specs=[_spec(table, tables, project, settings) for table in tables],
         check_specs=[
             dg.AssetCheckSpec(
@@ -45,8 +47,8 @@ def _step(tables: Sequence[Table], project: Project, settings: Settings) -> dg.A
         can_subset=True,
     )
     def step(context: dg.AssetExecutionContext) -> Iterator[Event]:
-        run = _run(context, project, first.monthly)
         try:
+            run = _run(context, project, first)
             if not context.selected_asset_keys:
                 checked = {table_name(key.asset_key) for key in context.selected_asset_check_keys}
                 result = recheck([table for table in tables if table.name in checked], run)
@@ -83,18 +85,22 @@ def _spec(
     ).with_io_manager_key("io_manager")
 
 
-def _run(context: dg.AssetExecutionContext, project: Project, monthly: bool) -> Run:
-    options = context.resources.options
+def _run(context: dg.AssetExecutionContext, project: Project, table: Table) -> Run:
+    options, monthly = context.resources.options, table.monthly
     has_months = monthly and (context.has_partition_key or context.has_partition_key_range)
     if monthly and context.selected_asset_keys and not has_months:
         raise dg.Failure("This table is monthly. Choose a month or a range of months.")
+    selected = {table_name(key) for key in context.job_def.asset_layer.selected_asset_keys}
     return Run(
         id=context.run.run_id,
         warehouse=context.resources.warehouse,
         landing=context.resources.landing,
         project=project.tables,
         months=context.partition_keys if has_months else (),
-        selected={table_name(key) for key in context.job_def.asset_layer.selected_asset_keys},
+        selected=selected,
+        parameters=run_values(
+            context, table, (t for t in project.tables.values() if t.name in selected)
+        ),
         rebuild=options.rebuild,
         accept_change=options.accept_change.strip(),
         history=partial(recorded_metrics, context.instance),

@@ -6,11 +6,14 @@ from typing import Any
 import dagster as dg
 
 from data_platform.months import describe_months
+from data_platform.story import facts
 from data_platform.tables.audit import Audited
 from data_platform.tables.checks import Check
 from data_platform.tables.keys import asset_key
 from data_platform.tables.table import Table
 from data_platform.warehouse.records import WHOLE, Version
+
+_MOST_FILES_SHOWN = 20
 
 
 def description(table: Table) -> str:
@@ -45,11 +48,14 @@ def version_metadata(version: Version, partition: str, reused: bool) -> dict[str
         "synthetic": version.synthetic,
         "absent": version.absent,
         "files": files,
+        "parameters": version.parameters,
+        "story": "\n".join(facts(version, most_files=_MOST_FILES_SHOWN)),
         "steps": "\n".join(step.text for step in version.steps),
     }
     return {
         rows: version.rows,
         **version.metrics,
+        **version.scores,
         "version": version.id,
         "reused": reused,
         **{label: value for label, value in optional.items() if value},

@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from data_platform.digest import digest
 from data_platform.errors import PlatformError
+from data_platform.months import describe_months
+from data_platform.story import landed_behind
 from data_platform.tables.code_version import engine_version
 from data_platform.tables.table import Run, Staged, Table, version_ids, versions_of
 from data_platform.warehouse.records import Tables, Version, visible
@@ -32,6 +34,7 @@ def stage_model(
             table.code_version,
             engine_version(libraries),
             version_ids(inputs),
+            dict(run.parameters),
             uuid.uuid4() if table.volatile else None,
         )
         same = partition in current and current[partition].fingerprint == fingerprints[partition]
@@ -39,6 +42,12 @@ def stage_model(
             stale[partition] = inputs
     if problems or not stale:
         return Staged(problems=problems)
+    others = {p: v for p, v in current.items() if p not in fingerprints and table.monthly}
+    if behind := [p for p, version in others.items() if version.parameters != run.parameters]:
+        run.warn(
+            f"{table.name}: {describe_months(behind)} was built with other parameter values, "
+            "and is stale once this run publishes. Materialize it with the same config."
+        )
     return Staged(
         {
             partition: replace(
@@ -46,6 +55,13 @@ def stage_model(
                 fingerprint=fingerprints[partition],
                 code_version=table.code_version,
                 inputs=version_ids(stale[partition]),
+                rows_in={
+                    name: sum(v.rows for v in stored.versions.values())
+                    for name, stored in stale[partition].items()
+                    if not stored.view
+                },
+                sources=landed_behind(stale[partition]),
+                parameters=dict(run.parameters),
                 synthetic=any(
                     v.synthetic
                     for stored in stale[partition].values()

@@ -19,6 +19,8 @@ from data_platform.tables.contract import Checks, Strict, inherit, validate_colu
 from data_platform.tables.googlesql import parse_query, tables_read
 from data_platform.tables.lineage import Traced, trace
 from data_platform.tables.model import stage_model
+from data_platform.tables.parameters import TYPES, Parameter, validate_parameters
+from data_platform.tables.sql_steps import sql_steps
 from data_platform.tables.table import Run, Table
 from data_platform.warehouse.interface import Query
 from data_platform.warehouse.records import WHOLE, Tables, Version
@@ -44,6 +46,7 @@ class _Header(Strict, frozen=True, kw_only=True):
     description: str
     materialize: Literal["table", "monthly", "view"] = "table"
     columns: dict[str, _HeaderColumn] = {}
+    parameters: dict[str, Parameter] = {}
     checks: Checks = Checks()
     warnings: Checks = Checks()
     cluster_by: list[str] = []
@@ -87,6 +90,7 @@ class SqlModel:
 
     def resolve(self, upstream: Mapping[str, Table], path: Path) -> Table:
         header, reads = self.header, self.reads
+        self._validate_parameters()
         lineage = trace(
             self.query, {n: upstream[n].columns if n in upstream else None for n in reads}
         )
@@ -115,19 +119,32 @@ class SqlModel:
                 self.sql,
                 [(column.name, column.type) for column in columns],
                 header.materialize,
+                {name: parameter.type for name, parameter in header.parameters.items()},
                 header.checks,
                 header.warnings,
             ),
-            stage=partial(stage_model, _verify_view if is_view else _run_query, frozenset()),
+            stage=partial(stage_model, self._verify if is_view else self._run, frozenset()),
             monthly=monthly,
             key=header.checks.key or header.checks.unique,
             cluster_by=header.cluster_by,
             needs=lineage.needs,
             lineage={name: sorted(traced.origins) for name, traced in lineage.outputs},
+            parameters=header.parameters,
             sql=self.sql,
             is_view=is_view,
             volatile=bool(self.query.find(*_VOLATILE)) or any(view.volatile for view in views),
         )
+
+    def _validate_parameters(self) -> None:
+        declared = self.header.parameters
+        used = {node.name for node in self.query.find_all(exp.Parameter)}
+        if self.header.materialize == "view" and (used or declared):
+            raise PlatformError("a view is read outside any run, so it cannot take parameters.")
+        if unknown := used - declared.keys():
+            raise PlatformError(f"declare @{min(unknown)} under parameters in the header.")
+        if unused := declared.keys() - used:
+            raise PlatformError(f"the query does not use the parameter @{min(unused)}.")
+        validate_parameters(declared)
 
     def _column(self, name: str, traced: Traced, upstream: Mapping[str, Table]) -> Column:
         declared = self.header.columns.get(name, _HeaderColumn())
@@ -144,13 +161,16 @@ class SqlModel:
             Column(name, declared.type, declared.doc), origins[0] if passes_through else None
         )
 
+    def _run(self, table: Table, run: Run, inputs: Mapping[str, Tables]) -> dict[str, Version]:
+        bound = {
+            name: (TYPES[parameter.type][0], parameter.typed(run.parameters[name]))
+            for name, parameter in table.parameters.items()
+        }
+        queries = {p: Query(table.sql, tables, bound) for p, tables in inputs.items()}
+        staged = run.warehouse.stage_query(table.stored(), queries)
+        steps = sql_steps(self.query)
+        return {p: Version(run_id=run.id, files=files, steps=steps) for p, files in staged.items()}
 
-def _run_query(table: Table, run: Run, inputs: Mapping[str, Tables]) -> dict[str, Version]:
-    queries = {partition: Query(table.sql, tables) for partition, tables in inputs.items()}
-    staged = run.warehouse.stage_query(table.stored(), queries)
-    return {partition: Version(run_id=run.id, files=files) for partition, files in staged.items()}
-
-
-def _verify_view(table: Table, run: Run, inputs: Mapping[str, Tables]) -> dict[str, Version]:
-    run.warehouse.verify_view(table.stored(), inputs[WHOLE])
-    return {WHOLE: Version(run_id=run.id)}
+    def _verify(self, table: Table, run: Run, inputs: Mapping[str, Tables]) -> dict[str, Version]:
+        run.warehouse.verify_view(table.stored(), inputs[WHOLE])
+        return {WHOLE: Version(run_id=run.id, steps=sql_steps(self.query))}

@@ -8,6 +8,7 @@ from data_platform.columns import Column
 from data_platform.landing.folder import Landing
 from data_platform.tables.checks import Check
 from data_platform.tables.contract import split_name
+from data_platform.tables.parameters import Parameter, Value
 from data_platform.warehouse.interface import Warehouse
 from data_platform.warehouse.records import WHOLE, StoredTable, Tables, Version
 
@@ -26,7 +27,7 @@ class Staged:
 class Table:
     name: str
     path: Path
-    # "source", "sql" or "polars".
+    # "source", "sql", "polars" or "model".
     kind: str
     description: str
     columns: Sequence[Column]
@@ -40,6 +41,7 @@ class Table:
     needs: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Each column's (table, column) origins.
     lineage: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
     sql: str = ""
     is_view: bool = False
     # It reads the clock or random numbers, so it is never reused.
@@ -55,6 +57,11 @@ class Table:
     @property
     def layer(self) -> str:
         return split_name(self.name)[1]
+
+    @property
+    def step(self) -> str:
+        """The name of the op that builds it, as run config knows it."""
+        return f"{self.delivery}_delivery" if self.delivery else self.name.replace(".", "__")
 
     @property
     def parents(self) -> set[str]:
@@ -73,6 +80,8 @@ class Table:
             cluster_by=list(self.cluster_by),
             view=self.sql if self.is_view else "",
             needs={n: list(columns) for n, columns in self.needs.items()} if self.is_view else {},
+            reads=sorted(self.needs),
+            lineage={column: list(origins) for column, origins in self.lineage.items()},
         )
 
 
@@ -87,6 +96,8 @@ class Run:
     months: Sequence[str] = ()
     # Every table of the whole run.
     selected: Collection[str] = ()
+    # The values of the step's parameters.
+    parameters: Mapping[str, Value] = field(default_factory=dict)
     rebuild: bool = False
     accept_change: str = ""
     # The metrics that the materialization history holds for these versions, by partition.
