@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,11 +42,11 @@ def read_gdp(
     header = _header(cells.rows, name)
     body = [row for row in cells.rows if row.line > header.last_line]
     data = [row for row in body if _has_figures(row, header)]
-    if not data:
-        raise PlatformError(f"{name} is cut off after its header. Land the whole file again.")
+    areas = list(_areas(body, header, cells.origin.place)) if data else []
+    if not any(area.area_type == "state" for area in areas):
+        raise PlatformError(f"{name} ends before its first state. Land the whole file again.")
     fields = {at: Field(year, "INT64", null_values=("(NA)",)) for at, year in header.years.items()}
     figures = cells.parse(data, fields)
-    areas = list(_areas(body, header, cells.origin.place))
     _require_last_state_whole(areas, [_cell(row, header.rank) for row in data], name)
     frame = (
         pl.DataFrame(areas, schema=dict.fromkeys(_Area._fields, pl.String), orient="row")
@@ -76,22 +76,19 @@ def _cells(path: Path, name: str) -> Cells:
 
 
 def _header(rows: Sequence[Row], name: str) -> _Header:
-    """The unit's cell spans its years, which stand side by side in the next row."""
+    """The unit's cell spans its years, which stand in the next row, up to a column of ranks."""
     for above, below in pairwise(row for row in rows if row.filled):
         labels = [_cell(above, at).lower() for at in range(len(above.cells))]
         units = [(at, unit) for at, label in enumerate(labels) if (unit := _UNIT.fullmatch(label))]
         if not units or "rank in state" not in labels:
             continue
         start, unit = units[0]
-        dated = {
-            at
-            for at, label in enumerate(labels)
-            if label in ("", unit[0]) and _YEAR.fullmatch(_cell(below, at))
-        }
-        sides = range(start, -1, -1), range(start, len(labels))
-        years = {at: _cell(below, at) for s in sides for at in takewhile(dated.__contains__, s)}
+        ranks = [at for at, label in enumerate(labels) if label == "rank in state"]
+        first = max((at + 1 for at in ranks if at < start), default=0)
+        end = min((at for at in ranks if at > start), default=len(labels))
+        years = {at: year for at in range(first, end) if _YEAR.fullmatch(year := _cell(below, at))}
         if years and len(set(years.values())) == len(years):
-            return _Header(below.line, int(unit[1]), years, labels.index("rank in state"))
+            return _Header(below.line, int(unit[1]), years, ranks[0])
     raise PlatformError(
         f'{name} lacks the header of the GDP table: a row with "Thousands of chained (2012) '
         'dollars" and "Rank in state", above a row of years. Land the whole table again.'
@@ -116,16 +113,20 @@ def _areas(body: Sequence[Row], header: _Header, place: str) -> Iterator[_Area]:
         # has a footnote, and opens no block.
         unranked = not _cell(row, header.rank)[:1].isdigit()
         opens_block = not previous.filled and area == written
+        if not any(map(str.isalpha, area)):
+            raise PlatformError(f"{place} {row.line} names no area. Land the table as published.")
         if area.lower() == "united states":
             yield _Area("nation", area)
-        elif area and unranked and (opens_block or _cell(row, latest)[:1].isdigit()):
+        elif unranked and (opens_block or _cell(row, latest)[:1].isdigit()):
             state, heading = area, None
             yield _Area("state", state)
-        elif area and state:
+        elif state:
             yield _Area("county", state, area, heading)
         else:
-            wrong = f'the county "{area}" comes before any state' if area else "the name is empty"
-            raise PlatformError(f"{place} {row.line}: {wrong}. Land the table as it was published.")
+            raise PlatformError(
+                f'{place} {row.line}: the county "{area}" comes before any state. '
+                "Land the table in its published order."
+            )
 
 
 def _require_last_state_whole(areas: Sequence[_Area], ranks: Sequence[str], name: str) -> None:

@@ -21,8 +21,9 @@ _BAND = rf"^{_YEARS}\s*[-\u2013\u2014]\s*{_YEARS}$"
 
 
 def trimmed(rows: pl.LazyFrame) -> pl.LazyFrame:
-    """A space typed after a state's name must not keep it from joining."""
-    return rows.with_columns(pl.col(pl.String).str.strip_chars().replace(["", *NO_VALUE], None))
+    """A stray or non-breaking space in a state's name must not keep it from joining."""
+    text = pl.col(pl.String).str.replace_all(r"\s+", " ").str.strip_chars()
+    return rows.with_columns(text.replace(["", *NO_VALUE], None))
 
 
 def with_band_ends(rows: pl.LazyFrame, header: str) -> pl.LazyFrame:

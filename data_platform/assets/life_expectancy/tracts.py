@@ -13,6 +13,7 @@ def tract_rows(rows: pl.LazyFrame, arrival: Arrival, file: LandedFile) -> pl.Laz
     parts = pl.col("tract_number").str.extract_groups(r"^([0-9]{1,4})(?:[.,]([0-9]{1,2}))?$").struct
     padded = parts[0].str.zfill(4) + "." + parts[1].fill_null("").str.pad_end(2, "0")
     cdc.require(rows, "tract_number", padded.is_not_null(), NUMBER, "a number such as 0201.00")
+    cdc.require(rows, "tract_number", pl.col("county").is_not_null(), NUMBER, "in any county")
     return cdc.with_band_ends(rows, BAND).with_columns(tract_number=padded)
 
 

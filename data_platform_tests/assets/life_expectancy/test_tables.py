@@ -125,10 +125,27 @@ def test_a_damaged_new_year_is_not_passed_over(name, content, domain):
         domain.build(TABLE_OF[YEAR])
 
 
-def test_a_gdp_file_cut_off_in_its_last_state_is_an_error(domain):
-    edit(landed(domain, GDP_CSV), lambda rows: rows[:-6])
-    with pytest.raises(PlatformError, match="ends before the last county of Wyoming"):
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: rows[:-6], "ends before the last county of Wyoming"),
+        (lambda rows: rows[:5], "ends before its first state"),
+        (lambda rows: [row[1:] for row in rows], "line 5 names no area"),
+        (lambda rows: rows[:6] + rows[7:], 'line 7: the county "Washington" comes before any'),
+    ],
+)
+def test_a_gdp_table_that_lost_its_structure_is_an_error(change, message, domain):
+    edit(landed(domain, GDP_CSV), change)
+    with pytest.raises(PlatformError, match=message):
         domain.build(TABLE_OF[GDP])
+
+
+def test_a_column_among_the_years_and_stray_spaces_change_nothing(domain, sample):
+    edit(landed(domain, GDP_CSV), lambda rows: [[*row[:3], "", *row[3:]] for row in rows])
+    for name in (GDP_CSV, YEAR):
+        edit(domain.landing / name, replacing("New York", "New\N{NO-BREAK SPACE}York "))
+    domain.build()
+    expected.assert_gold_matches(domain.sql, sample)
 
 
 def test_states_are_told_from_counties_without_the_blank_rows(domain, sample):
@@ -145,6 +162,7 @@ def test_states_are_told_from_counties_without_the_blank_rows(domain, sample):
     ("name", "line", "column", "value", "message"),
     [
         (TRACTS, 3, 2, "1,201", 'row 2 below the header .*Census Tract Number is "1,201"'),
+        (TRACTS, 3, 1, "", 'row 2 below the header .*"0101.25", not in any county'),
         (TRACTS, 3, 3, "7x.1", 'line 3: Life Expectancy is "7x.1"'),
         (YEAR, 3, 4, "81.8 - 8", 'row 2 below the header .*Quartile is "81.8 - 8"'),
         (YEAR, 3, 1, "Both", 'row 2 below the header .*Sex is "Both"'),
@@ -206,4 +224,5 @@ def test_googlesql_gives_the_same_rows_and_accepts_the_checks(tmp_path, sample):
         if sql := tables[name].sql:
             assert sorted(execute(sql, inputs), key=repr) == [pytest.approx(row) for row in rows]
         for check in tables[name].checks:
-            assert not any(execute(query, inputs) for query in check.queries.values())
+            for query in check.queries.values():
+                assert execute(f"SELECT COUNT(*) AS failing FROM ({query})", inputs) == [(0,)]
