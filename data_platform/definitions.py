@@ -2,16 +2,18 @@
 
 import dagster as dg
 
+from data_platform.automation.definitions import automation_definitions
 from data_platform.automation.executor import in_process_by_default
+from data_platform.automation.fetch import publishers
 from data_platform.settings import Settings
 from data_platform.tables.assets import table_assets
-from data_platform.tables.keys import table_name
+from data_platform.tables.keys import on_branch, table_name
 from data_platform.tables.project import domain_modules, load_project
 from data_platform.tables.resources import resources
 
 settings = Settings.from_environment()
 modules = domain_modules()
-plain_assets = dg.load_assets_from_modules(modules)
+plain_assets = on_branch(dg.load_assets_from_modules(modules))
 plain_tables = [
     table_name(key)
     for asset in plain_assets
@@ -22,7 +24,12 @@ project = load_project(modules, plain=plain_tables)
 
 defs = dg.Definitions(
     assets=[*table_assets(project, settings), *plain_assets],
-    asset_checks=dg.load_asset_checks_from_modules(modules),
+    asset_checks=on_branch(dg.load_asset_checks_from_modules(modules)),
     resources=resources(settings),
     executor=in_process_by_default,
+)
+
+defs = dg.Definitions.merge(
+    defs,
+    automation_definitions(defs, project, publishers(modules), settings),
 )
