@@ -113,7 +113,7 @@ class _Tick:
             elif delivery.unchanged and self.now < patient_until:
                 watch.compare_at = patient_until
                 return f"Waiting in case {', '.join(describe(delivery.unchanged))} will follow."
-        watch.take_up(new.values(), project, published)
+        watch.take_up(new.values(), found, project, published)
         watch.compare_at = None
         return None
 

@@ -8,6 +8,7 @@ import msgspec
 from data_platform.automation.backlog import Attempts, Backlog
 from data_platform.automation.due import Due, Item, describe, missing
 from data_platform.automation.survey import Survey, abridged
+from data_platform.digest import digest
 from data_platform.tables.project import Project
 from data_platform.tables.table import versions_of
 from data_platform.warehouse.records import WHOLE, Tables
@@ -34,9 +35,11 @@ class Watch:
     ignored: list[str] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)
 
-    def take_up(self, new: Collection[Due], project: Project, published: Tables) -> None:
+    def take_up(
+        self, new: Collection[Due], found: Survey, project: Project, published: Tables
+    ) -> None:
         """Owes each content once, however often its file is touched."""
-        content = {due.item: due.content for due in new}
+        content = {due.item: _circumstances(due, new, found, project) for due in new}
         for item in self.taken.keys() - content.keys():
             self.backlog.owed.pop(item, None)
         fresh = [item for item in content if self.taken.get(item) != content[item]]
@@ -75,6 +78,18 @@ class Watch:
             return Watch()  # Starting afresh is safe: the warehouse knows what it has loaded.
         watch.taken, watch.backlog.owed = dict(taken), dict(owed)
         return watch
+
+
+def _circumstances(due: Due, new: Collection[Due], found: Survey, project: Project) -> str:
+    """Stands for all that can fail a load, so that a change of any of it earns new attempts."""
+    table = project.tables[due.item.table]
+    together = [
+        other.content
+        for other in new
+        if other.item.month == due.item.month
+        and project.tables[other.item.table].step == table.step
+    ]
+    return digest(together, table.code_version, [] if table.monthly else found.unusable)
 
 
 @dataclass(frozen=True)

@@ -206,3 +206,14 @@ def test_sensors_run_by_default_and_only_on_main(shop, workshop, branch, sensors
     found = shop.load_definitions().defs.sensors or []
     running = [one.name for one in found if one.default_status == dg.DefaultSensorStatus.RUNNING]
     assert running == sensors
+
+
+def test_a_delivery_is_tried_again_once_the_file_that_spoiled_it_is_gone(workshop, automated):
+    workshop.python("delivery", DELIVERY)
+    shop = automated.load_definitions()
+    for name in ("orders.csv", "items.csv"):
+        workshop.land(f"shop/{name}", "id\n1\n")
+    broken = workshop.land("shop/broken.zip", "half a download")
+    assert shop.watch(after=600) == ["failed items orders"] * 3
+    broken.unlink()
+    assert shop.watch() == ["items orders"]
