@@ -24,7 +24,11 @@ def write_conformed(
     if extra := [name for name in found if name not in names]:
         raise PlatformError(f"the result has the undeclared column {', '.join(extra)}.")
     conformed = frame.select(_converted(column, found[column.name]) for column in columns)
-    file = write_parquet(conformed, path, columns)
+    try:
+        file = write_parquet(conformed, path, columns)
+    except PlatformError as error:
+        # Polars appends the expression in which it was raised.
+        raise PlatformError(str(error).partition("\n\n")[0]) from None
     if partition != WHOLE:
         first_day = date.fromisoformat(f"{partition}-01")
         months = pl.scan_parquet(path, glob=False).select("month")
