@@ -58,7 +58,7 @@ def execute(sql, tables=None, parameters=None):
             None if cell.string_value is None else _FROM_TEXT[column.type](cell.string_value)
             for column, cell in zip(columns, row.cell, strict=True)
         )
-        for row in response.content.table_data.row
+        for row in (response.content.table_data.row if response.content.table_data else [])
     ]
 
 
