@@ -48,7 +48,7 @@ class BigQuerySettings:
                 expected="a location like EU or europe-west2",
             ),
             prefix=setting(
-                "BIGQUERY_PREFIX",
+                "DATASET_PREFIX",
                 pattern=r"([A-Za-z][A-Za-z0-9_]{0,99})?",
                 expected="a letter and then letters, digits and _, like dev_",
             ),
@@ -85,6 +85,11 @@ class Settings:
             "WAREHOUSE", "duckdb", pattern="duckdb|bigquery", expected="duckdb or bigquery"
         )
         on_bigquery = warehouse == "bigquery"
+        if on_bigquery and setting("BRANCH", MAIN) != MAIN:
+            raise PlatformError(
+                "BigQuery has no branches. Unset DATA_PLATFORM_BRANCH, and set "
+                "DATA_PLATFORM_DATASET_PREFIX to work in datasets of your own."
+            )
         return Settings(
             home=home,
             landing=setting(

@@ -9,6 +9,16 @@ from data_platform.warehouse.interface import Warehouse
 
 
 @contextmanager
-def open_warehouse(settings: Settings, warn: Callable[[str], object]) -> Iterator[Warehouse]:
-    with closing(DuckDBWarehouse(settings.home, settings.branch, warn)) as warehouse:
+def open_warehouse(
+    settings: Settings, warn: Callable[[str], object], run_id: str = ""
+) -> Iterator[Warehouse]:
+    warehouse: Warehouse
+    if settings.warehouse == "bigquery":
+        # Google's clients take a second to import.
+        from data_platform.warehouse.bigquery.warehouse import BigQueryWarehouse
+
+        warehouse = BigQueryWarehouse(settings.bigquery, settings.home, run_id)
+    else:
+        warehouse = DuckDBWarehouse(settings.home, settings.branch, warn)
+    with closing(warehouse):
         yield warehouse

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from data_platform.columns import Column
 from data_platform.errors import PlatformError
 from data_platform.warehouse.records import WHOLE, DataFile, StoredTable, Tables
 
@@ -83,6 +84,13 @@ class Rejection:
     failures: Mapping[str, tuple[str, Query | None]]
 
 
+def wrong_type(table: str, column: Column, found: str) -> PlatformError:
+    return PlatformError(
+        f"{table}: column {column.name} must be {column.type}, but the query gives {found}. "
+        "Cast it in the query, or change the declared type."
+    )
+
+
 class Warehouse(ABC):
     """Methods that stage or read may be called from several threads."""
 
@@ -93,6 +101,10 @@ class Warehouse(ABC):
     @abstractmethod
     def writing(self, names: Iterable[str]) -> AbstractContextManager[object]:
         """Waits until no other run is building these tables, and keeps others waiting."""
+
+    def usage(self) -> dict[str, int]:
+        """What the work since `writing` has cost, where the engine bills for it."""
+        return {}
 
     @abstractmethod
     def scratch(self) -> AbstractContextManager[Path]:

@@ -42,6 +42,7 @@ class _FrameHandler(DuckDBPolarsTypeHandler):
         connection: Warehouse,
     ) -> None:
         publish_frame(context, table_slice, obj.lazy(), connection)
+        _add_usage(context, connection)
 
     def load_input(
         self, context: dg.InputContext, table_slice: TableSlice, connection: Warehouse
@@ -63,6 +64,7 @@ class _PublicationHandler(DbTypeHandler[Publication]):
         connection: Warehouse,
     ) -> None:
         connection.publish(obj)
+        _add_usage(context, connection)
 
     def load_input(
         self, context: dg.InputContext, table_slice: TableSlice, connection: Warehouse
@@ -72,6 +74,11 @@ class _PublicationHandler(DbTypeHandler[Publication]):
     @property
     def supported_types(self) -> Sequence[type]:
         return [Publication]
+
+
+def _add_usage(context: dg.OutputContext, warehouse: Warehouse) -> None:
+    if usage := warehouse.usage():
+        context.add_output_metadata(usage)
 
 
 @dg.io_manager(required_resource_keys={"warehouse"})

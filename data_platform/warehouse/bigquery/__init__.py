@@ -1,0 +1,1 @@
+"""The warehouse on BigQuery. Imported only when the settings name it."""
