@@ -5,6 +5,7 @@ from typing import Any
 
 import dagster as dg
 
+from data_platform.columns import Column
 from data_platform.months import describe_months
 from data_platform.story import facts
 from data_platform.tables.audit import Audited
@@ -20,8 +21,18 @@ def description(table: Table) -> str:
     return f"{table.description}\n\n```sql\n{table.sql}```" if table.sql else table.description
 
 
+def _described(column: Column, table: Table) -> str | None:
+    # Open-source Dagster does not draw column lineage, so the description says it.
+    origins = [
+        f"{name.partition('.')[2]}.{origin}" for name, origin in table.lineage.get(column.name, ())
+    ]
+    return (f"{column.doc} From {', '.join(origins)}." if origins else column.doc).strip() or None
+
+
 def definition_metadata(table: Table) -> dict[str, Any]:
-    columns = [dg.TableColumn(c.name, c.type, description=c.doc or None) for c in table.columns]
+    columns = [
+        dg.TableColumn(c.name, c.type, description=_described(c, table)) for c in table.columns
+    ]
     metadata: dict[str, Any] = {
         "dagster/column_schema": dg.TableSchema(columns),
         "dagster/table_name": table.name,
