@@ -6,12 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from data_platform.errors import PlatformError
 from data_platform.months import describe_months
 from data_platform.parallel import in_threads
 from data_platform.tables.audit import Audited, audit
 from data_platform.tables.reshaping import follow_views, require_readable_files
 from data_platform.tables.table import Run, Staged, Table, versions_of
+from data_platform.tables.withholding import withheld_problems
 from data_platform.warehouse.interface import Change, Publication, Query, Rejection
 from data_platform.warehouse.records import WHOLE, DataFile, Tables
 
@@ -44,12 +47,17 @@ def build(tables: Sequence[Table], run: Run) -> Build:
     staged = dict(
         zip(
             [table.name for table in tables],
-            in_threads(lambda table: _stage(table, run, published), tables),
+            in_threads(lambda table: _stage(table, tables, run, published), tables),
             strict=True,
         )
     )
     result = Build(problems=[p for name in staged for p in _staging_problems(name, staged[name])])
     try:
+        if withheld := list(withheld_problems(tables, staged, run, published)):
+            for name in staged:
+                held = {partition: text for table, partition, text in withheld if table == name}
+                result.problems += _staging_problems(name, Staged(problems=held))
+            return result
         # The good months of a range are audited anyway, so that one run names every bad one.
         if not result.problems or (len(tables) == 1 and staged[tables[0].name].versions):
             _audit_and_decide(result, tables, staged, run, published)
@@ -75,11 +83,16 @@ def recheck(tables: Sequence[Table], run: Run) -> Build:
     return result
 
 
-def _stage(table: Table, run: Run, published: Tables) -> Staged:
+def _stage(table: Table, step: Sequence[Table], run: Run, published: Tables) -> Staged:
     try:
-        return table.stage(table, run, published)
+        staged = table.stage(table, run, published)
     except (PlatformError, OSError) as error:
         return Staged(problems={WHOLE: str(error)})
+    # A merge or a rollback must not put a version beside others than it was audited with.
+    beside = {other.name for other in step} | {n for check in table.checks for n in check.reads}
+    audited_with = sorted(beside - {table.name})
+    versions = {p: replace(v, audited_with=audited_with) for p, v in staged.versions.items()}
+    return Staged(versions, staged.problems)
 
 
 def _staging_problems(name: str, staged: Staged) -> Iterator[Problem]:

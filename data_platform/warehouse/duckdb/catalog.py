@@ -87,12 +87,14 @@ class Catalog:
         )
 
     def build(self, snapshot: Snapshot, connection: duckdb.DuckDBPyConnection) -> Path:
-        """Writes the snapshot's catalog, starting from the linked one where that is intact."""
+        """Writes the snapshot's catalog, starting from an intact one of this branch or main."""
         folder = self._store.root / "catalogs"
         draft = folder / timestamped_id() / self.link.name
         draft.parent.mkdir(parents=True)
         try:
             before = self._copy_linked(draft)
+            if snapshot.action == "branch" or not before:
+                before = Catalog(self._store, MAIN, self._warn)._copy_linked(draft) or before
             self._update(connection, draft, before, snapshot)
             durable.sync(draft, draft.parent)
             nonce = draft.parent.name[-8:]
@@ -104,6 +106,14 @@ class Catalog:
         return final / draft.name
 
     def point_to(self, catalog: Path) -> None:
+        self._keep_what_clients_wrote()
+        durable.link_atomically(self.link, catalog)
+
+    def unlink(self) -> None:
+        self._keep_what_clients_wrote()
+        self.link.unlink(missing_ok=True)
+
+    def _keep_what_clients_wrote(self) -> None:
         if self.link.is_symlink() and self.link.exists() and was_written_to(self.link.resolve()):
             self._warn(
                 f"A client wrote to {self.link}, which every publish replaces. What it wrote is "
@@ -115,7 +125,6 @@ class Catalog:
                 kept.parent.mkdir(parents=True)
                 stray.rename(kept)
                 self._warn(f"{stray} was not written by the platform. It is kept as {kept}.")
-        durable.link_atomically(self.link, catalog)
 
     def _shown(self) -> str | None:
         if not (self.link.is_symlink() and self.link.exists()):

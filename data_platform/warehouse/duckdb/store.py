@@ -1,40 +1,48 @@
 """Snapshots on disk. Every file here is written once; only a branch's head is ever replaced."""
 
+import re
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from data_platform import durable
 from data_platform.digest import digest
 from data_platform.errors import PlatformError
-from data_platform.settings import MAIN
-from data_platform.warehouse.records import FORMAT, Record, StoredTable
+from data_platform.settings import BRANCH_PATTERN, MAIN
+from data_platform.warehouse.duckdb.changes import table_change
+from data_platform.warehouse.history import Entry
+from data_platform.warehouse.records import FORMAT, StoredTable
+from data_platform.warehouse.withheld import Withheld
 
 
 def timestamped_id() -> str:
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}"
 
 
-class Snapshot(Record, frozen=True, kw_only=True):
+class Snapshot(Entry, frozen=True, kw_only=True):
     format: int
-    id: str = msgspec.field(default_factory=timestamped_id)
-    time: datetime = msgspec.field(default_factory=lambda: datetime.now(UTC))
-    parent: str | None = None
+    parent: str = ""
     branch: str = MAIN
-    run_id: str = ""
+    # On a branch, the snapshot of main that it has everything of.
+    base: str = ""
     # Each table's record is a file of its own, so a publish writes only those that changed.
     tables: dict[str, str] = {}
+    # The record of what is withheld.
+    withheld: str = ""
+    # The runs that a rollback undid.
+    undoes: list[str] = []
 
 
 class _Header(msgspec.Struct):
     format: int
 
 
-EMPTY = Snapshot(format=FORMAT, id="empty")
+EMPTY = Snapshot(format=FORMAT, id="empty", time=datetime.fromtimestamp(0, UTC))
 
 
 class Store:
@@ -43,18 +51,38 @@ class Store:
         self.root = home / "store"
         self._records: dict[str, StoredTable] = {}
 
+    def of_branch(self, folder: str, branch: str) -> Path:
+        if not re.fullmatch(BRANCH_PATTERN, branch):
+            raise PlatformError(
+                f"{branch!r} cannot name a branch. Use up to 63 lower-case letters, digits, - and "
+                "_, starting with a letter or digit."
+            )
+        return self.root / folder / branch
+
     def head(self, branch: str) -> Snapshot:
-        path = self.root / "heads" / branch
+        path = self.of_branch("heads", branch)
         if path.exists():
             return self.snapshot(path.read_text().strip())
         if branch != MAIN:
-            raise PlatformError(f"There is no branch named {branch} in {self.home}.")
+            raise PlatformError(
+                f"There is no branch named {branch} in {self.home}. "
+                f"`data-platform branch create {branch}` makes one."
+            )
         return EMPTY
+
+    @staticmethod
+    def is_id(text: str) -> bool:
+        return bool(re.fullmatch(r"\d{8}T\d{6}-[0-9a-f]{8}", text))
+
+    def has(self, snapshot_id: str) -> bool:
+        if snapshot_id == EMPTY.id:
+            return True
+        return self.is_id(snapshot_id) and Path(self._snapshot_path(snapshot_id)).exists()
 
     def snapshot(self, snapshot_id: str) -> Snapshot:
         if snapshot_id == EMPTY.id:
             return EMPTY
-        content = (self.root / "snapshots" / f"{snapshot_id}.json").read_bytes()
+        content = Path(self._snapshot_path(snapshot_id)).read_bytes()
         found = msgspec.json.decode(content, type=_Header).format
         if found > FORMAT:
             raise PlatformError(
@@ -62,6 +90,18 @@ class Store:
                 f"data-platform reads up to {FORMAT}. Upgrade data-platform."
             )
         return msgspec.json.decode(content, type=Snapshot)
+
+    def _snapshot_path(self, snapshot_id: str) -> str:
+        return f"{self.root}/snapshots/{snapshot_id}.json"
+
+    def history(self, snapshot: Snapshot) -> Iterator[Snapshot]:
+        """The snapshot and those before it, as far back as gc has kept them."""
+        while snapshot is not EMPTY:
+            yield snapshot
+            try:
+                snapshot = self.snapshot(snapshot.parent)
+            except FileNotFoundError:
+                return
 
     def tables(self, snapshot: Snapshot) -> "SnapshotTables":
         return SnapshotTables(self, snapshot)
@@ -72,21 +112,66 @@ class Store:
             self._records[record_id] = msgspec.json.decode(content, type=StoredTable)
         return self._records[record_id]
 
-    def write_record(self, table: StoredTable) -> str:
-        content = msgspec.json.encode(table)
+    def withheld(self, snapshot: Snapshot) -> list[Withheld]:
+        if not snapshot.withheld:
+            return []
+        content = (self.root / "tables" / f"{snapshot.withheld}.json").read_bytes()
+        return msgspec.json.decode(content, type=list[Withheld])
+
+    def successor(
+        self,
+        head: Snapshot,
+        changed: Mapping[str, StoredTable | None],
+        withheld: Sequence[Withheld] | None = None,
+        **fields: Any,
+    ) -> Snapshot:
+        """The head with these tables replaced or dropped. It is not yet published."""
+        records, before = dict(head.tables), self.tables(head)
+        for name, table in changed.items():
+            if table is None:
+                records.pop(name, None)
+            else:
+                records[name] = self._write_record(table)
+                self._records[records[name]] = table
+        changes = (table_change(name, before.get(name), changed[name]) for name in sorted(changed))
+        snapshot = Snapshot(
+            format=FORMAT,
+            id=timestamped_id(),
+            time=datetime.now(UTC),
+            run_id=fields.pop("run_id", "") or str(uuid.uuid4()),
+            changes=[change for change in changes if change],
+            parent=head.id,
+            branch=head.branch,
+            base=head.base,
+            tables=records,
+            withheld=head.withheld,
+        )
+        if withheld is not None and withheld != self.withheld(head):
+            fields["withheld"] = self._write_record(withheld)
+        return replace(snapshot, **fields)
+
+    def _write_record(self, record: object) -> str:
+        content = msgspec.json.encode(record)
         record_id = digest(msgspec.Raw(content))
         durable.write_atomically(self.root / "tables" / f"{record_id}.json", content)
-        self._records[record_id] = table
         return record_id
 
     def advance(self, snapshot: Snapshot) -> None:
         """Makes the snapshot the head of its branch. The caller holds the `heads` lock."""
-        path = self.root / "snapshots" / f"{snapshot.id}.json"
+        path = Path(self._snapshot_path(snapshot.id))
         durable.write_atomically(path, msgspec.json.encode(snapshot))
-        durable.write_atomically(self.root / "heads" / snapshot.branch, snapshot.id.encode())
+        durable.write_atomically(self.of_branch("heads", snapshot.branch), snapshot.id.encode())
 
     def lock(self, name: str = "heads") -> IO[bytes]:
         return durable.lock(self.root / "locks" / name)
+
+    def steps_lock(self, branch: str) -> Path:
+        """Each step shares this from reading its inputs until it has published."""
+        return self.root / "locks" / digest(branch)
+
+    def between_steps(self, branch: str) -> IO[bytes]:
+        """Waits until no step is at work on the branch, and keeps new ones waiting."""
+        return durable.lock(self.steps_lock(branch))
 
 
 class SnapshotTables(Mapping[str, StoredTable]):
@@ -98,6 +183,9 @@ class SnapshotTables(Mapping[str, StoredTable]):
 
     def __getitem__(self, name: str) -> StoredTable:
         return self._store.record(self._record_ids[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._record_ids
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._record_ids)

@@ -4,22 +4,22 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
-import msgspec
 from msgspec.structs import replace
 
 from data_platform import durable
 from data_platform.digest import digest
 from data_platform.errors import PlatformError
 from data_platform.parallel import in_threads
-from data_platform.warehouse.duckdb import proofs
+from data_platform.warehouse.duckdb import proofs, rejected
 from data_platform.warehouse.duckdb.catalog import Catalog, create_views
 from data_platform.warehouse.duckdb.conform import conforming_columns, require_exact_types
 from data_platform.warehouse.duckdb.engine import Engine
+from data_platform.warehouse.duckdb.history import DuckDBHistory
+from data_platform.warehouse.duckdb.leases import share, take_lease
 from data_platform.warehouse.duckdb.statements import identifier, over_files
 from data_platform.warehouse.duckdb.store import Snapshot, Store, timestamped_id
 from data_platform.warehouse.interface import (
@@ -30,7 +30,8 @@ from data_platform.warehouse.interface import (
     Rejection,
     Warehouse,
 )
-from data_platform.warehouse.records import FORMAT, DataFile, StoredTable, Tables, visible
+from data_platform.warehouse.records import DataFile, StoredTable, Tables, visible
+from data_platform.warehouse.withheld import after_publishing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,10 +43,16 @@ class DuckDBWarehouse(Warehouse):
         self.store = Store(home)
         self.engine = Engine(self.store.root)
         self.catalog = Catalog(self.store, branch, warn)
+        self.history = DuckDBHistory(self)
+        self._warn = warn
         self._held = ExitStack()
+
+    def catalog_of(self, branch: str) -> Catalog:
+        return Catalog(self.store, branch, self._warn)
 
     def prepare(self) -> None:
         head = self.store.head(self.branch)
+        self._held.enter_context(take_lease(self.store))
         (self.store.root / "scratch").mkdir(parents=True, exist_ok=True)
         if head.tables and not self.catalog.shows(head):
             with self.store.lock(), self.engine.cursor() as cursor:
@@ -57,6 +64,7 @@ class DuckDBWarehouse(Warehouse):
     def writing(self, names: Iterable[str]) -> ExitStack:
         # Also released on closing: a step that fails while it publishes never leaves its block.
         locks = self._held.enter_context(ExitStack())
+        locks.enter_context(share(self.store.steps_lock(self.branch)))
         for name in sorted(names):
             locks.enter_context(self.store.lock(digest(self.branch, name)))
         return locks
@@ -131,48 +139,25 @@ class DuckDBWarehouse(Warehouse):
     def publish(self, publication: Publication) -> None:
         with self.store.lock():
             head = self.store.head(self.branch)
-            current = self.store.tables(head)
-            records = {n: r for n, r in head.tables.items() if n not in publication.dropped}
+            current, withheld = self.store.tables(head), self.store.withheld(head)
+            changed: dict[str, StoredTable | None] = dict.fromkeys(publication.dropped)
             for change in publication.changes:
-                table = change.applied_to(current.get(change.table.name))
-                records[table.name] = self.store.write_record(table)
-            self.commit(
-                Snapshot(
-                    format=FORMAT,
-                    parent=head.id,
-                    branch=self.branch,
-                    run_id=publication.run_id,
-                    tables=records,
-                )
-            )
+                old = current.get(change.table.name)
+                table = changed[change.table.name] = change.applied_to(old)
+                withheld = after_publishing(withheld, old, table)
+            self.commit(self.store.successor(head, changed, withheld, run_id=publication.run_id))
 
     def commit(self, snapshot: Snapshot) -> None:
-        """Makes the snapshot this branch's head. The caller holds the store's lock."""
+        """Makes the snapshot its branch's head. The caller holds the store's lock."""
+        catalog = self.catalog_of(snapshot.branch)
         # The catalog comes first, so that a snapshot with an unreadable view is never published.
         with self.engine.cursor() as cursor:
-            catalog = self.catalog.build(snapshot, cursor)
+            built = catalog.build(snapshot, cursor)
         self.store.advance(snapshot)
-        self.catalog.point_to(catalog)
+        catalog.point_to(built)
 
     def keep_rejected(self, rejection: Rejection) -> str:
-        table = rejection.table
-        folder = self.store.root / "rejected" / timestamped_id()
-        folder.mkdir(parents=True)
-        everything = Query(f"SELECT * FROM `{table.name}`", {table.name: table})
-        self.engine.write_parquet(everything, folder / "staged.parquet")
-        for check, (_, query) in rejection.failures.items():
-            if query:
-                self.engine.write_parquet(query, folder / f"failed_{check}.parquet")
-        summary = {
-            "table": table.name,
-            "partitions": list(table.versions),
-            "branch": self.branch,
-            "run_id": rejection.run_id,
-            "time": datetime.now(UTC),
-            "failures": {check: text for check, (text, _) in rejection.failures.items()},
-        }
-        durable.write_atomically(folder / "rejection.json", msgspec.json.encode(summary))
-        return str(folder)
+        return str(rejected.keep(self.store, self.engine, self.branch, rejection))
 
     def discard(self, files: Iterable[DataFile]) -> None:
         for file in files:
