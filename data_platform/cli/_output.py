@@ -2,13 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice
 from typing import Any
 
 import click
-from tabulate import tabulate
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -17,7 +16,14 @@ def warn(message: str) -> None:
     click.echo(message, err=True)
 
 
+def print_line(text: str) -> None:
+    click.echo(_cell(text))
+
+
 def print_table(names: Sequence[str], rows: Iterable[Sequence[Any]], limit: int = 0) -> None:
+    # Commands that print no table start faster without it.
+    from tabulate import tabulate
+
     shown = list(islice(rows, limit + 1) if limit else rows)
     numeric = [
         any(isinstance(row[i], int | float | Decimal) for row in shown) for i in range(len(names))
@@ -35,9 +41,13 @@ def print_table(names: Sequence[str], rows: Iterable[Sequence[Any]], limit: int 
 
 
 def print_json(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    print_records(dict(zip(names, row, strict=True)) for row in rows)
+
+
+def print_records(records: Iterable[Mapping[str, Any]]) -> None:
     """One object a line. Decimals and dates are text, so that no digit is lost."""
-    for row in rows:
-        click.echo(json.dumps(dict(zip(names, row, strict=True)), default=str))
+    for record in records:
+        click.echo(json.dumps(record, default=str))
 
 
 def _cell(value: object) -> str:

@@ -138,6 +138,11 @@ def _reject_if_failed(result: Build, audited: Audited, run: Run) -> None:
     for check in table.checks:
         for partition, outcome in audited.failed(check).items() if check.blocking else ():
             text = f"the check {check.name} failed: {outcome.summary}."
+            sample = result.samples.get((table.name, check.name))
+            # Its author chose the columns. Other checks find whole rows, which stay out of logs.
+            if sample and check.queries and not check.claim and check.name not in failures:
+                values = ", ".join(f"{c}={str(v)[:60]!r}" for c, v in sample[0].items())
+                text += f" For example: {values}."
             result.problems.append(Problem(table.name, text, [partition] if partition else []))
             failures[check.name] = (outcome.summary, audited.failing_rows.get(check.name))
             partitions.add(partition)

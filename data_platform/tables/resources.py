@@ -7,6 +7,7 @@ from pydantic import Field
 
 from data_platform.landing.folder import Landing
 from data_platform.settings import Settings
+from data_platform.tables.progress import recording_progress
 from data_platform.warehouse.connect import open_warehouse
 from data_platform.warehouse.interface import Warehouse
 from data_platform.warehouse.io_manager import warehouse_io_manager
@@ -26,7 +27,11 @@ def resources(settings: Settings) -> dict[str, object]:
     @dg.resource(description="Where tables are staged, audited and published.")
     def warehouse(context: dg.InitResourceContext) -> Iterator[Warehouse]:
         warn = context.log.warning if context.log else print
-        with open_warehouse(settings, warn) as opened:
+        run_id = context.run.run_id if context.run else ""
+        with (
+            open_warehouse(settings, warn, run_id=run_id) as opened,
+            recording_progress(context, opened),
+        ):
             opened.prepare()
             yield opened
 

@@ -79,7 +79,11 @@ def withheld_problems(
             made_of = {content for content, _ in contents(table.name, partition, version)}
             if held := [withheld[content] for content in made_of if content in withheld]:
                 what = "code" if any(one.content.kind == "code" for one in held) else "version"
-                yield table.name, partition, f"this {what} was {_what_happened(held[0])}. {_WAY_OUT}"
+                yield (
+                    table.name,
+                    partition,
+                    f"this {what} was {_what_happened(held[0])}. {_WAY_OUT}",
+                )
             loading |= partition not in current or _hashes(current[partition]) != _hashes(version)
     if loading and len(tables) > 1:
         yield from _split_delivery(tables, list(withheld.values()), run)

@@ -31,11 +31,13 @@ def create_branch(
     with store.lock("gc"), store.lock():
         if name == MAIN or head_file.exists():
             raise PlatformError(f"The branch {name} exists already. Delete it, or use a new name.")
-        # Read again, since gc may have freed it before the lock was ours.
-        start = store.snapshot(start.id) if start else store.head(MAIN)
+        start = start or store.head(MAIN)
+        base = start.base or start.id
+        if not (store.has(start.id) and store.has(base)):
+            raise PlatformError(f"The snapshot {start.id} is past its retention.")
         store.of_branch("undone", name).unlink(missing_ok=True)
         snapshot = store.successor(
-            start, pinned, action="branch", branch=name, base=start.base or start.id, note=name
+            start, pinned, action="branch", branch=name, base=base, note=name
         )
         warehouse.commit(snapshot)
     return snapshot

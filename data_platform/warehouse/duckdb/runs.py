@@ -25,6 +25,7 @@ class RunRecord(Record, frozen=True, kw_only=True):
     branch: str
     # The branch's head when it started.
     snapshot: str
+    # The partitions of each table.
     tables: dict[str, list[str]]
     config: dict[str, Any] = {}
     partition_tags: dict[str, str] = {}

@@ -1,0 +1,22 @@
+import click
+
+from data_platform.cli._history import conclude, json_option, open_snapshots
+from data_platform.cli._output import warn
+from data_platform.settings import Settings
+from data_platform.warehouse.duckdb.forget import forget
+
+
+@click.command("forget")
+@click.argument("file")
+@json_option
+def command(file: str, as_json: bool) -> None:
+    """Take a loaded file's rows out, which deleting it from landing does not.
+
+    FILE is its name, or its path under the landing folder; it need not be there any more. Runs
+    pass over the same content from then on, unless given `rebuild`."""
+    settings = Settings.from_environment()
+    with open_snapshots(settings, "forget") as warehouse:
+        snapshot, stale = forget(warehouse, file)
+        conclude(snapshot, "Forgot the file.", warehouse, settings, as_json)
+    if stale:
+        warn(f"These were built from its rows, so materialize them again: {', '.join(stale)}.")

@@ -1,0 +1,171 @@
+"""How a branch's tables differ from main's."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from data_platform.columns import widens
+from data_platform.warehouse.duckdb.changes import changed_partitions, row_count, versions
+from data_platform.warehouse.duckdb.statements import identifier, over_files
+from data_platform.warehouse.records import StoredTable, Tables, visible
+
+
+@dataclass
+class TableDiff:
+    table: str
+    # "added", "dropped" or "changed".
+    status: str
+    partitions: list[str]
+    rows_on_main: int | None
+    rows_on_branch: int | None
+    columns_added: dict[str, str] = field(default_factory=dict)
+    columns_dropped: dict[str, str] = field(default_factory=dict)
+    # The type on main, and on the branch.
+    columns_retyped: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # Without a key, a changed row counts as one removed and one added.
+    key: list[str] = field(default_factory=list)
+    added: int = 0
+    removed: int = 0
+    changed: int = 0
+    changed_by_column: dict[str, int] = field(default_factory=dict)
+    samples: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    metrics: list[dict[str, Any]] = field(default_factory=list)
+
+
+def differing(main: Tables, branch: Tables) -> list[str]:
+    """By what is recorded, without reading a row."""
+    return sorted(n for n in {*main, *branch} if _contents(main, n) != _contents(branch, n))
+
+
+def _contents(tables: Tables, name: str) -> object:
+    if name not in tables:
+        return None
+    return {n: (t.columns, t.view, t.files) for n, t in visible(tables, [name]).items()}
+
+
+def diff_table(
+    cursor: duckdb.DuckDBPyConnection,
+    root: Path,
+    name: str,
+    main: Tables,
+    branch: Tables,
+    samples: int,
+) -> TableDiff:
+    old, new = main.get(name), branch.get(name)
+    partitions = changed_partitions(old, new)
+    status = "changed" if old and new else "added" if new else "dropped"
+    result = TableDiff(name, status, [p for p in partitions if p], row_count(old), row_count(new))
+    if not (old and new):
+        result.added, result.removed = result.rows_on_branch or 0, result.rows_on_main or 0
+        return result
+    before, after = ({column.name: column.type for column in t.columns} for t in (old, new))
+    result.columns_added = {c: kind for c, kind in after.items() if c not in before}
+    result.columns_dropped = {c: kind for c, kind in before.items() if c not in after}
+    shared = {c: (before[c], after[c]) for c in after if c in before}
+    result.columns_retyped = {c: kinds for c, kinds in shared.items() if kinds[0] != kinds[1]}
+    result.metrics = list(_metrics(old, new, partitions))
+    # Rows are only known to be unique by a key that both sides were checked for.
+    if new.key and set(old.key) == set(new.key) and (old.monthly == new.monthly or old.view):
+        result.key = list(dict.fromkeys(["month", *new.key] if new.monthly else new.key))
+    if not shared:
+        result.added, result.removed = result.rows_on_branch or 0, result.rows_on_main or 0
+        return result
+    columns = ", ".join(_comparable(column, *kinds) for column, kinds in shared.items())
+    for side, tables in (("on_main", main), ("on_branch", branch)):
+        read = visible(tables, [name])
+        if not (old.view or new.view):
+            read[name] = read[name].only(partitions)
+        select = over_files(f"SELECT {columns} FROM {identifier(name)}", read, root)
+        cursor.execute(f"CREATE OR REPLACE TEMP VIEW {side} AS {select}")
+        if read[name].view:
+            # What is recorded of a view is as old as its last run.
+            count = cursor.execute(f"SELECT count(*) FROM {side}").fetchall()[0][0]
+            setattr(result, f"rows_{side}", count)
+    (_compare_by_key if result.key else _compare_rows)(cursor, result, list(shared), samples)
+    return result
+
+
+def _comparable(column: str, before: str, after: str) -> str:
+    name = identifier(column)
+    alike = widens(before, after) or widens(after, before)
+    return name if alike and after != "GEOGRAPHY" else f"CAST({name} AS VARCHAR) AS {name}"
+
+
+def _compare_by_key(
+    cursor: duckdb.DuckDBPyConnection, result: TableDiff, columns: Sequence[str], samples: int
+) -> None:
+    # Numbered, so that no column's name can clash with one used here.
+    number = {column: index for index, column in enumerate(columns)}
+    sides = {
+        side: ", ".join(f"{identifier(c)} AS {side}{n}" for c, n in number.items()) for side in "ab"
+    }
+    differs = {c: f"a{n} IS DISTINCT FROM b{n}" for c, n in number.items()}
+    cursor.execute(f"""
+        CREATE OR REPLACE TEMP TABLE delta AS
+        SELECT CASE WHEN a IS NULL THEN 'added' WHEN b IS NULL THEN 'removed' ELSE 'changed' END
+            AS kind, *
+        FROM (SELECT true AS a, {sides["a"]} FROM on_main)
+        FULL JOIN (SELECT true AS b, {sides["b"]} FROM on_branch)
+            ON {" AND ".join(f"a{number[c]} IS NOT DISTINCT FROM b{number[c]}" for c in result.key)}
+        WHERE a IS NULL OR b IS NULL OR {" OR ".join(differs.values())}""")
+    counts = ", ".join(f"count(*) FILTER ({condition})" for condition in differs.values())
+    order = ", ".join(f"{side}{number[column]}" for side in "ab" for column in result.key)
+    for kind, count, *by_column in cursor.execute(
+        f"SELECT kind, count(*), {counts} FROM delta GROUP BY kind ORDER BY kind"
+    ).fetchall():
+        setattr(result, kind, count)
+        shown = f"SELECT * EXCLUDE (kind, a, b) FROM delta WHERE kind = ? ORDER BY {order} LIMIT ?"
+        pairs = [
+            (
+                dict(zip(columns, row[: len(columns)], strict=True)),
+                dict(zip(columns, row[len(columns) :], strict=True)),
+            )
+            for row in cursor.execute(shown, [kind, samples]).fetchall()
+        ]
+        if kind != "changed":
+            result.samples[kind] = [new if kind == "added" else old for old, new in pairs]
+            continue
+        result.changed_by_column = {c: n for c, n in zip(columns, by_column, strict=True) if n}
+        result.samples[kind] = [
+            {"key": {k: old[k] for k in result.key}, "column": c, "main": old[c], "branch": new[c]}
+            for old, new in pairs
+            for c in result.changed_by_column
+            if old[c] != new[c] and repr(old[c]) != repr(new[c])
+        ]
+
+
+def _compare_rows(
+    cursor: duckdb.DuckDBPyConnection, result: TableDiff, columns: Sequence[str], samples: int
+) -> None:
+    for kind, one, other in (("added", "branch", "main"), ("removed", "main", "branch")):
+        cursor.execute(
+            f"CREATE OR REPLACE TEMP TABLE delta AS FROM on_{one} EXCEPT ALL FROM on_{other}"
+        )
+        if count := cursor.execute("SELECT count(*) FROM delta").fetchall()[0][0]:
+            setattr(result, kind, count)
+            rows = cursor.execute("FROM delta ORDER BY ALL LIMIT ?", [samples]).fetchall()
+            result.samples[kind] = [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _metrics(
+    old: StoredTable, new: StoredTable, partitions: Sequence[str]
+) -> Iterator[dict[str, Any]]:
+    for partition in partitions:
+        before, after = (
+            version.metrics | version.scores if (version := versions(t).get(partition)) else {}
+            for t in (old, new)
+        )
+        for name in before | after:
+            a, b = before.get(name), after.get(name)
+            if a != b:
+                change = (b - a) / abs(a) if a and b is not None else None
+                yield {
+                    "metric": name,
+                    "partition": partition,
+                    "main": a,
+                    "branch": b,
+                    "change": change,
+                }

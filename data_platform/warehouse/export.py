@@ -1,0 +1,71 @@
+"""Writes rows to files that stand on their own: a DuckDB database, Parquet or CSV."""
+
+import codecs
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+import duckdb
+
+from data_platform.warehouse.duckdb.statements import identifier, literal, qualified
+from data_platform.warehouse.records import Tables
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# Text that a spreadsheet would not leave as it is. The apostrophe that guards it is among them,
+# so that taking one off always gives the original.
+_NOT_LEFT_AS_TEXT = "(?i)" + "|".join(
+    [
+        r"^\s*[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]",
+        r"^['\t\r\n]",
+        r"^\s*[($£€]*[\d.,]*\d[\d.,]*(e[+-]?\d+)?\s*[%)]?\s*$",
+        r"^\s*\d{1,4}([-/.:]\d{1,4}){1,2}([ t][\d:.]+z?)?( ?[ap]m)?\s*$",
+        rf"^\s*(\d{{1,4}}[-/ ]?{_MONTH}([-/ ]?\d{{1,4}})?|{_MONTH}[-/ ]?\d[\d, ]*)\s*$",
+        r"^\s*(true|false|#[a-z/0]+[!?]?)\s*$",
+    ]
+)
+
+
+def write_database(
+    cursor: duckdb.DuckDBPyConnection, selects: Mapping[str, str], tables: Tables, path: Path
+) -> None:
+    cursor.execute(f"ATTACH {literal(str(path))} AS exported (STORAGE_VERSION 'v1.5.0')")
+    for name, select in selects.items():
+        target = f"exported.{qualified(name)}"
+        cursor.execute(f"CREATE SCHEMA IF NOT EXISTS exported.{identifier(name.split('.')[0])}")
+        cursor.execute(f"CREATE TABLE {target} AS {select}")
+        cursor.execute(f"COMMENT ON TABLE {target} IS {literal(tables[name].description)}")
+        for column in (column for column in tables[name].columns if column.doc):
+            described = f"{target}.{identifier(column.name)}"
+            cursor.execute(f"COMMENT ON COLUMN {described} IS {literal(column.doc)}")
+    cursor.execute("DETACH exported")
+
+
+def write_parquet(cursor: duckdb.DuckDBPyConnection, select: str, path: Path) -> None:
+    cursor.execute(f"COPY ({select}) TO {literal(str(path))} (FORMAT parquet, COMPRESSION zstd)")
+
+
+def write_csv(cursor: duckdb.DuckDBPyConnection, select: str, path: Path) -> None:
+    """UTF-8 with the mark that tells a spreadsheet so."""
+    names, cells = [], []
+    for name, kind, *_ in cursor.execute(f"DESCRIBE {select}").fetchall():
+        cell = identifier(name)
+        is_text = kind in ("VARCHAR", "BLOB") or kind.startswith("ENUM")
+        cells.append(_guarded(f"CAST({cell} AS VARCHAR)") if is_text else cell)
+        names.append(_guarded(literal(name)))
+    header = cursor.execute(f"SELECT {', '.join(names)}").fetchall()[0]
+    columns = ", ".join(f"{c} AS {identifier(n)}" for c, n in zip(cells, header, strict=True))
+    body = path.with_name(f"{path.name}.body")
+    target = f"{literal(str(body))} (FORMAT csv, HEADER)"
+    cursor.execute(f"COPY (SELECT {columns} FROM ({select})) TO {target}")
+    with body.open("rb") as rows, path.open("wb") as file:
+        file.write(codecs.BOM_UTF8)
+        shutil.copyfileobj(rows, file)
+    body.unlink()
+
+
+def _guarded(text: str) -> str:
+    matches = f"regexp_matches({text}, {literal(_NOT_LEFT_AS_TEXT)})"
+    return f"CASE WHEN {matches} THEN '''' || {text} ELSE {text} END"
+
+
+WRITERS = {"parquet": write_parquet, "csv": write_csv}
