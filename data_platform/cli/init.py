@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from data_platform.cli._output import warn
+from data_platform.errors import PlatformError
 from data_platform.settings import Settings
 from data_platform.warehouse.connect import open_warehouse
 
@@ -35,6 +36,11 @@ def command() -> None:
     from data_platform.tables.project import domains
 
     settings = Settings.from_environment()
+    if "[" in str(settings.home):
+        raise PlatformError(
+            f"Dagster ignores its settings in a folder with [ in its path, like {settings.home}. "
+            "Choose another DATA_PLATFORM_HOME."
+        )
     instance_folder = settings.home / "dagster"
     instance_folder.mkdir(parents=True, exist_ok=True)
     landing = Landing(settings)

@@ -66,5 +66,7 @@ def _numbers(names: Sequence[str], values: Iterable[Any]) -> Metrics:
         if isinstance(value, str | date | bytes):
             raise PlatformError(f"{name} is not a number, so its change cannot be measured.")
         if value is not None and math.isfinite(value):
-            numbers[name] = value if isinstance(value, int) else float(value)
+            # The last digits of a sum of floats vary with the order of the threads.
+            steady = f"{value:.12g}" if isinstance(value, float) else value
+            numbers[name] = value if isinstance(value, int) else float(steady)
     return numbers
