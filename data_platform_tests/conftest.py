@@ -8,6 +8,9 @@ from data_platform_tests.workshop import Workshop
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 os.environ["NO_GCE_CHECK"] = "true"
+if not os.environ.get("TEST_BIGQUERY_PROJECT"):
+    # No test may come upon real credentials.
+    os.environ["GOOGLE_APPLICATION_CREDENTIALS"] = "/nonexistent"
 REAL_DATA = CHECKOUT / os.environ.get("REAL_DATA", "../shared/data")
 
 

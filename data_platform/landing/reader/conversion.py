@@ -62,15 +62,19 @@ def refuse_bad_values(rows: pl.LazyFrame, columns: Collection[Conversion], origi
             )
 
 
-def write(
-    rows: pl.LazyFrame, values: Mapping[Field, pl.Expr], layout: Layout, scratch: Path
-) -> Path:
-    target = scratch / "table.parquet"
+def laid_out(rows: pl.LazyFrame, values: Mapping[Field, pl.Expr], layout: Layout) -> pl.LazyFrame:
     columns = {f.name: values.get(f, pl.lit(None, dtype_of(f.type))) for f in layout.fields}
     if layout.row_number:
         rows = rows.with_row_index("#row", 1)
         columns[layout.row_number] = pl.col("#row").cast(pl.Int64)
-    rows.with_columns(**columns).select(list(columns)).sink_parquet(
+    return rows.with_columns(**columns).select(list(columns))
+
+
+def write(
+    rows: pl.LazyFrame, values: Mapping[Field, pl.Expr], layout: Layout, scratch: Path
+) -> Path:
+    target = scratch / "table.parquet"
+    laid_out(rows, values, layout).sink_parquet(
         target,
         compression="snappy",
         # Polars notices a CSV row with too many fields only while it reads every column.

@@ -14,9 +14,9 @@ from data_platform.landing.reader.conversion import (
     Conversion,
     Origin,
     cell,
+    laid_out,
     refuse_bad_values,
     scan,
-    write,
 )
 from data_platform.landing.reader.header import match_header
 from data_platform.landing.reader.layout import Field, Layout, Reading
@@ -57,8 +57,8 @@ def read_own(path: Path, layout: Layout, scratch: Path, name: str, month: str | 
     doubtful |= text_conversions(rows, texts, origin)
     refuse_bad_values(rows.with_row_index(PLACE, 1), doubtful.values(), origin)
     values |= {field: conversion.value for field, conversion in doubtful.items()}
-    converted = write(rows, values, layout, scratch)
-    return Reading(scan(converted), header.extra_columns, converted)
+    # Left lazy: the source writes the rows once, after its transform.
+    return Reading(laid_out(rows, values, layout), header.extra_columns)
 
 
 def column_names(path: Path, name: str) -> list[str]:

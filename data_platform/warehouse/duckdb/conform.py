@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from data_platform.columns import Column, decimal_digits, may_convert, widens
-from data_platform.errors import PlatformError
 from data_platform.warehouse.duckdb.statements import column_type, duckdb_type, identifier, literal
+from data_platform.warehouse.interface import wrong_type
 from data_platform.warehouse.records import WHOLE, StoredTable
 
 _NULL_TYPE = '"NULL"'
@@ -34,7 +34,7 @@ def require_exact_types(view: StoredTable, found: Mapping[str, str]) -> None:
         digits, room = decimal_digits(have), decimal_digits(column.type)
         cannot_round = digits and room and digits[1] <= room[1]
         if not (have == _NULL_TYPE or widens(have, column.type) or cannot_round):
-            raise _wrong_type(view, column, have)
+            raise wrong_type(view.name, column, have)
 
 
 def _converted(table: StoredTable, column: Column, found: str) -> str:
@@ -42,18 +42,11 @@ def _converted(table: StoredTable, column: Column, found: str) -> str:
     if found == _NULL_TYPE or widens(have, column.type):
         return f"CAST({name} AS {target})"
     if not may_convert(have, column.type):
-        raise _wrong_type(table, column, have)
+        raise wrong_type(table.name, column, have)
     if column.type == "GEOGRAPHY":
         return f"CAST({name} AS {target})"
     problem = literal(f"{table.name}: column {column.name} must be {column.type}, but holds ")
     return (
         f"CASE WHEN TRY_CAST(TRY_CAST({name} AS {target}) AS {found}) IS NOT DISTINCT FROM {name} "
         f"THEN TRY_CAST({name} AS {target}) ELSE error({problem} || CAST({name} AS VARCHAR)) END"
-    )
-
-
-def _wrong_type(table: StoredTable, column: Column, found: str) -> PlatformError:
-    return PlatformError(
-        f"{table.name}: column {column.name} must be {column.type}, but the query gives {found}. "
-        "Cast it in the query, or change the declared type."
     )

@@ -47,7 +47,7 @@ def test_extra_columns_are_reported_and_not_stored_and_optional_ones_are_null(re
         parquet(**{"*": [0, 0], "a": [7, 8]}), Layout(fields, row_number="n"), "t.parquet"
     )
     assert reading.extra_columns == ["*"]
-    stored = pl.read_parquet(reading.parquet.read_bytes())
+    stored = reading.frame.collect()
     assert stored.to_dict(as_series=False) == {"a": [7, 8], "fee": [None, None], "n": [1, 2]}
 
 
