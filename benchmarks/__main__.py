@@ -1,0 +1,36 @@
+"""`make bench`: prints a Markdown table. Name cases to run only those."""
+
+import argparse
+import os
+
+from benchmarks import crime, startup, tpch
+from benchmarks.timing import WORK, report
+
+CASES = {
+    "tpch-1": lambda runs: tpch.cold(1, runs),
+    "tpch-10": lambda runs: tpch.cold(10, runs),
+    "tpch-text": lambda runs: tpch.text_input(1, runs),
+    "unchanged": lambda runs: tpch.unchanged(1, runs),
+    "unchanged-10": lambda runs: tpch.unchanged(10, runs),
+    "customer-10": lambda runs: tpch.customer_changed(10),
+    "queries": lambda runs: tpch.gold_queries(1, runs),
+    "crime-36": lambda runs: crime.cold(36, runs),
+    "corrected-36": lambda runs: crime.corrected_month(36, runs),
+    "corrected-190": lambda runs: crime.corrected_month(190, runs),
+    "definitions": startup.definitions,
+    "commands": startup.commands,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+parser.add_argument("--runs", type=int, default=3)
+arguments = parser.parse_args()
+if unknown := set(arguments.cases) - CASES.keys():
+    parser.error(f"no such case: {', '.join(unknown)}")
+# Every side gets the same two cores, on any machine.
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+WORK.mkdir(exist_ok=True)
+report("work", "data-platform", "compared with", "ratio", "target")
+report(*["---"] * 5)
+for case in arguments.cases or CASES:
+    CASES[case](arguments.runs)

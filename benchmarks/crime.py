@@ -1,0 +1,67 @@
+"""Crime at the Metropolitan force's size, without geography, which dbt-duckdb cannot dissolve."""
+
+import shutil
+from itertools import count
+from pathlib import Path
+
+from benchmarks import sides
+from benchmarks.timing import WORK, Cost, in_turns, report_ratio
+from data_platform.months import add_months, month_range
+from data_platform.samples.crime import write
+
+LAST = "2026-09"
+GOLD = {
+    "lsoa_monthly": "month, lsoa_code, crime_type, crimes",
+    "borough_monthly": "month, borough, crime_type, crimes",
+    "outcome_monthly": "month, crime_type, last_outcome_category, crimes",
+}
+
+
+def landed(months: int) -> tuple[Path, str]:
+    landing = WORK / "landing" / f"crime-{months}"
+    first = add_months(LAST, 1 - months)
+    if not landing.exists():
+        draft = landing.with_name("draft") / "crime"
+        draft.mkdir(parents=True)
+        write(draft, 1, month_range(first, LAST))
+        shutil.rmtree(draft / "geography")
+        draft.parent.rename(landing)
+    return landing, f"{first}...{LAST}"
+
+
+def cold(months: int, runs: int) -> None:
+    landing, span = landed(months)
+    home = sides.Home("crime", landing)
+    costs = in_turns(
+        {
+            "ours": lambda: home.empty().materialize("crime", span),
+            "dbt": lambda: sides.dbt("dbt_crime", CRIME_DIR=landing / "crime"),
+        },
+        runs,
+    )
+    for table, columns in GOLD.items():
+        ours = sides.rows(home.folder, f"SELECT {columns} FROM crime_gold.{table} ORDER BY ALL")
+        if ours != sides.rows(WORK / "dbt_crime", f"SELECT {columns} FROM {table} ORDER BY ALL"):
+            raise SystemExit(f"dbt's {table} differs from ours.")
+    report_ratio(f"crime cold, {months} months", costs["ours"], "dbt-duckdb", costs["dbt"], 0.5)
+
+
+def corrected_month(months: int, runs: int) -> None:
+    landing, span = landed(months)
+    full, first = sides.Home("crime", landing).empty(), sides.Home("crime-first", landed(1)[0])
+    full.materialize("crime", span)
+    file = next(landing.rglob(f"{LAST}-metropolitan-street.csv"))
+    original, corrections = file.read_bytes(), count(1)
+
+    def correct() -> Cost:
+        file.write_bytes(original.replace(b",Burglary,", b",Robbery,", next(corrections)))
+        return full.materialize("crime", LAST)
+
+    try:
+        costs = in_turns(
+            {"ours": correct, "first": lambda: first.empty().materialize("crime", LAST)}, runs
+        )
+    finally:
+        file.write_bytes(original)
+    work = f"crime, one corrected month among {months}"
+    report_ratio(work, costs["ours"], "a first month", costs["first"], 1.2)

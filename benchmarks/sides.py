@@ -1,0 +1,95 @@
+"""The platform and its peers, each run through its own command in its own environment."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from benchmarks.timing import SCRIPTS, WORK, Cost, timed
+
+PEERS = Path(__file__).parent / "peers"
+
+
+@dataclass(frozen=True)
+class Home:
+    name: str
+    landing: Path
+
+    @property
+    def folder(self) -> Path:
+        return WORK / "homes" / self.name
+
+    @property
+    def variables(self) -> dict[str, Path]:
+        return {
+            "DATA_PLATFORM_HOME": self.folder,
+            "DATA_PLATFORM_LANDING": self.landing,
+            "DAGSTER_HOME": self.folder / "dagster",
+        }
+
+    def empty(self) -> "Home":
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.command("init")
+        return self
+
+    def command(self, *arguments: object) -> Cost:
+        return timed(SCRIPTS / "data-platform", *arguments, **self.variables)
+
+    def materialize(self, domain: str, months: str = "", **variables: object) -> Cost:
+        partition = ["--partition-range" if "..." in months else "--partition", months]
+        return timed(
+            *(SCRIPTS / "dagster", "asset", "materialize", "-m", "data_platform.definitions"),
+            *("--select", f"group:{domain}", *(partition if months else ())),
+            **self.variables,
+            **variables,
+        )
+
+
+def environment(name: str) -> Path:
+    """The bin folder of a peer's own environment, installed on first use."""
+    folder = WORK / "environments" / name
+    if not (folder / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "-qr", PEERS / f"{name}.txt"], check=True)
+        (folder / "installed").touch()
+    return folder / "bin"
+
+
+def without_database(project: str) -> Path:
+    """A working copy of a peer's project. Its parse cache stays from run to run."""
+    folder = WORK / project
+    if (PEERS / project).is_dir():
+        shutil.copytree(PEERS / project, folder, dirs_exist_ok=True)
+    folder.mkdir(exist_ok=True)
+    for file in folder.glob("warehouse.duckdb*"):
+        file.unlink()
+    return folder
+
+
+def dbt(project: str, *options: str, **variables: object) -> Cost:
+    quick = ("--profiles-dir", ".", "--no-write-json", "--log-level-file", "none")
+    folder = without_database(project)
+    return timed(environment("dbt") / "dbt", "build", *quick, *options, cwd=folder, **variables)
+
+
+def sqlmesh(**variables: object) -> Cost:
+    quick = ("--auto-apply", "--no-prompts", "--skip-tests", "--skip-linter", "--no-diff")
+    folder = without_database("sqlmesh_tpch")
+    return timed(environment("sqlmesh") / "sqlmesh", "plan", *quick, cwd=folder, **variables)
+
+
+def dagster(program: Path, module: str, **variables: object) -> Cost:
+    folder = without_database(module)
+    (folder / "dagster.yaml").write_text("telemetry:\n  enabled: false\n")
+    selection = ("-f", PEERS / f"{module}.py", "--select", "*")
+    return timed(
+        program, "asset", "materialize", *selection, cwd=folder, DAGSTER_HOME=folder, **variables
+    )
+
+
+def rows(folder: Path, query: str) -> list[tuple[object, ...]]:
+    with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as connection:
+        return connection.sql(query).fetchall()

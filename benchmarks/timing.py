@@ -1,0 +1,75 @@
+"""Times whole processes, in turns, so that a noisy machine slows every side alike."""
+
+import os
+import statistics
+import subprocess
+import sysconfig
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+WORK = CHECKOUT / ".bench"
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+_QUIET = {
+    "DAGSTER_DISABLE_TELEMETRY": "1",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "DO_NOT_TRACK": "1",
+    "SQLMESH__DISABLE_ANONYMIZED_ANALYTICS": "true",
+}
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float = 0
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
+
+
+def timed(*command: object, cwd: Path = WORK, **variables: object) -> Cost:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("DATA_PLATFORM_", "DAGSTER_", "PYTHONDONTWRITE"))
+    }
+    environment = inherited | _QUIET | {name: str(value) for name, value in variables.items()}
+    log = WORK / "last.log"
+    os.sync()  # The previous side's unwritten pages are not this side's cost.
+    with log.open("wb") as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [str(word) for word in command], cwd=cwd, env=environment, stdout=output, stderr=output
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"{command} failed:\n{log.read_text()[-3000:]}")
+    return Cost(seconds, usage.ru_maxrss / 1024)
+
+
+def in_turns(
+    sides: Mapping[str, Callable[[], Cost]], runs: int, warm_up: bool = True
+) -> dict[str, Cost]:
+    """Each side's median. An unmeasured first round fills the bytecode and parse caches."""
+    rounds = [{name: side() for name, side in sides.items()} for _ in range(runs + warm_up)]
+    return {
+        name: Cost(
+            statistics.median(one[name].seconds for one in rounds[warm_up:]),
+            statistics.median(one[name].megabytes for one in rounds[warm_up:]),
+        )
+        for name in sides
+    }
+
+
+def report(work: str, ours: object, other: object = "", figure: str = "", target: str = "") -> None:
+    print(f"| {work} | {ours} | {other} | {figure} | {target} |", flush=True)
+
+
+def report_ratio(work: str, ours: Cost, name: str, other: Cost, target: float | None) -> None:
+    ratio = ours.seconds / other.seconds
+    verdict = f"{target} {'met' if ratio <= target else 'MISSED'}" if target else ""
+    report(work, ours, f"{name}: {other}", f"{ratio:.2f}", verdict)
