@@ -31,13 +31,11 @@ def recording_progress(context: dg.InitResourceContext, warehouse: Warehouse) ->
         planned = event.asset_materialization_planned_data
         tables[event.step_key][table_name(planned.asset_key)].append(planned.partition or WHOLE)
     work = {step: dict(own) for step, own in tables.items()}
-    if branch != MAIN:
-        # The checks of a plain asset are steps of their own.
-        for event in _events(instance, run, _Event.ASSET_CHECK_EVALUATION_PLANNED):
-            if event.step_key not in tables:
-                check = event.asset_check_planned_data
-                name = f"the check {check.check_name} of {table_name(check.asset_key)}"
-                work.setdefault(event.step_key, {})[name] = [WHOLE]
+    if branch != MAIN and run.execution_plan_snapshot_id:
+        # Such as a plain asset's checks, and the ops of a job. A [?] stands for steps to come.
+        plan = instance.get_execution_plan_snapshot(run.execution_plan_snapshot_id)
+        others = (s for s in plan.step_keys_to_execute if s not in work and "[?]" not in s)
+        work |= {step: {f"the step {step}": [WHOLE]} for step in others}
     record = runs.RunRecord(
         id=run.run_id,
         branch=branch,

@@ -10,7 +10,10 @@ import duckdb
 from data_platform.warehouse.duckdb.statements import identifier, literal, qualified
 from data_platform.warehouse.records import Tables
 
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = (
+    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    "|oct(ober)?|nov(ember)?|dec(ember)?)"
+)
 # Text that a spreadsheet would not leave as it is. The apostrophe that guards it is among them,
 # so that taking one off always gives the original.
 _NOT_LEFT_AS_TEXT = "(?i)" + "|".join(

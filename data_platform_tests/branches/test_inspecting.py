@@ -1,0 +1,102 @@
+import csv
+from datetime import datetime, timedelta
+
+import duckdb
+import polars as pl
+
+from data_platform_tests.branches.shop import BRONZE, GOLD, SILVER
+
+PEOPLE = """
+    people = Source(
+        "club_bronze.people", "People.", [Field("id", "INT64"), %s], checks=Checks(key=["id"])
+    )
+"""
+
+
+def people(shop, fields, text, **options):
+    shop.workshop.python("people", PEOPLE % fields)
+    shop.workshop.land("club/people.csv", text)
+    shop.run("club_bronze.people", months=None, **options)
+
+
+def test_diff_finds_columns_and_rows_by_key(shop):
+    fields = 'Field("kind", "STRING"), Field("a", "INT64"), Field("old", "INT64")'
+    people(shop, fields, "id,kind,a,old\n1,x,1,0\n2,y,2,0\n3,,3,0\n4,,4,0\n")
+    shop.cli("branch", "create", "dev")
+    with shop.on("dev"):
+        fields = 'Field("kind", "STRING"), Field("a", "NUMERIC"), Field("new", "BOOL")'
+        people(shop, fields, "id,kind,a,new\n2,y,2.5,true\n3,z,3,true\n4,,4,true\n5,w,5,true\n")
+    (diff,) = shop.json("diff", "dev")
+    assert (diff["columns_added"], diff["columns_dropped"]) == ({"new": "BOOL"}, {"old": "INT64"})
+    assert diff["columns_retyped"] == {"a": ["INT64", "NUMERIC"]}
+    assert (diff["added"], diff["removed"], diff["changed"]) == (1, 1, 2)
+    assert diff["changed_by_column"] == {"kind": 1, "a": 1}
+    assert [diff["samples"][kind][0]["id"] for kind in ("added", "removed")] == [5, 1]
+    changed = {"key": {"id": 3}, "column": "kind", "main": None, "branch": "z"}
+    assert diff["samples"]["changed"][1] == changed
+    assert "some removed rows" in shop.cli("diff", "dev", "club_bronze.people").output
+    assert "Neither main nor dev" in shop.refused("diff", "dev", "x; DROP")
+
+
+def test_diff_goes_by_month_and_shows_metrics_and_keyless_tables(shop):
+    shop.cli("branch", "create", "dev")
+    shop.land("2024-01", 104)
+    with shop.on("dev"):
+        shop.run()
+    diffs = {diff["table"]: diff for diff in shop.json("diff", "dev")}
+    assert (diffs[BRONZE]["partitions"], diffs[BRONZE]["changed"]) == (["2024-01"], 1)
+    assert [(m["main"], m["branch"], m["change"]) for m in diffs[BRONZE]["metrics"]] == [
+        (100, 104, 0.04)
+    ]
+    assert diffs[GOLD]["samples"] == {"added": [{"units": 608}], "removed": [{"units": 600}]}
+
+
+def test_the_past_is_read_by_snapshot_or_time(shop):
+    first = shop.json("log")[0]
+    shop.land("2024-01", 101)
+    shop.run()
+    for when in (first["snapshot"], first["time"]):
+        assert shop.json("query", f"FROM {GOLD}", "--at", when) == [{"units": 600}]
+    early = datetime.fromisoformat(first["time"]) - timedelta(days=1)
+    assert "as early as" in shop.refused("query", "SELECT 1", "--at", early.isoformat())
+    for when in ("../heads/main", "20240101T000000-00000000", "yesterday"):
+        assert "neither a snapshot" in shop.refused("query", "SELECT 1", "--at", when)
+    assert [len(entry["changes"]) for entry in shop.json("log", SILVER)] == [1, 1]
+
+
+def test_rejected_rows_are_shown_and_saved_for_their_own_branch(shop):
+    people(shop, 'Field("name", "STRING")', "id,name\n1,a\n1,=b\n2,c\n", ok=False)
+    shown = shop.json("rejected", "club_bronze.people")
+    assert sorted(row["name"] for row in shown) == ["=b", "a"]
+    shop.cli("rejected", "club_bronze.people", "--staged", "--save", "all.parquet")
+    assert pl.read_parquet("all.parquet").height == 3
+    shop.cli("branch", "create", "dev")
+    with shop.on("dev"):
+        assert shop.json("rejected") == []
+
+
+def test_text_stays_text_in_a_csv_and_as_it_is_elsewhere(shop):
+    risky = ["=1+1", "+1", "-x", "@a", " =b", "007", "1E5", "1-2", "MAR1", "TRUE", "'q", "5%"]
+    harmless = ["Zoë", "a=b", "1-URGENT", 'say "hi", twice', "Marks 4"]
+    texts = pl.DataFrame({"id": range(-17, 0), "name": risky + harmless})
+    shop.workshop.python("people", PEOPLE % 'Field("name", "STRING")')
+    texts.write_parquet(shop.workshop.land("club/people.parquet", ""))
+    shop.run("club_bronze.people", months=None)
+    shop.cli("export", "it's.csv", "club")
+    with (shop.workshop.folder / "it's.csv").open(encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file)
+    assert header == ["\ufeffid", "name"]
+    rows.sort(key=lambda row: int(row[0]))
+    assert [name for _, name in rows] == [f"'{text}" for text in risky] + harmless
+    shop.cli("export", "all", "--format", "parquet")
+    assert pl.read_parquet("all/club_bronze.people.parquet").sort("id").equals(texts)
+
+
+def test_export_overwrites_nothing_unasked_and_never_the_warehouse(shop):
+    shop.cli("export", "out.duckdb", "shop_gold")
+    assert "exists" in shop.refused("export", "out.duckdb")
+    assert "belongs to" in shop.refused("export", shop.home / "warehouse.duckdb", "--overwrite")
+    assert "selects no" in shop.refused("export", "out.duckdb", "nope", "--overwrite")
+    assert "holds one table" in shop.refused("export", "out.csv")
+    with duckdb.connect("out.duckdb", read_only=True) as exported:
+        assert exported.sql("SELECT table_name FROM duckdb_tables()").fetchall() == [("total",)]
