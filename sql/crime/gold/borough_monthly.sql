@@ -21,7 +21,7 @@ checks:
 WITH counted AS (
   SELECT
     report.month,
-    COALESCE(lsoa.borough, REGEXP_EXTRACT(report.lsoa_name, r'^(.+) \S+$')) AS borough,
+    COALESCE(lsoa.borough, REGEXP_REPLACE(report.lsoa_name, r' \w+ *$', '')) AS borough,
     report.crime_type,
     COUNT(*) AS crimes
   FROM crime_silver.crimes AS report

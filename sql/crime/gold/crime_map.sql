@@ -19,8 +19,8 @@ SELECT
   report.* EXCEPT (lsoa_name),
   ST_GEOGPOINT(report.longitude, report.latitude) AS point,
   COALESCE(lsoa.lsoa_name, report.lsoa_name) AS lsoa_name,
-  COALESCE(lsoa.msoa, REGEXP_EXTRACT(report.lsoa_name, r'^(.+)[A-Z]$')) AS msoa,
-  COALESCE(lsoa.borough, REGEXP_EXTRACT(report.lsoa_name, r'^(.+) \S+$')) AS borough,
+  COALESCE(lsoa.msoa, REGEXP_REPLACE(report.lsoa_name, r'[A-Z] *$', '')) AS msoa,
+  COALESCE(lsoa.borough, REGEXP_REPLACE(report.lsoa_name, r' \w+ *$', '')) AS borough,
   lsoa.polygon AS lsoa_polygon,
   area.polygon AS msoa_polygon
 FROM crime_silver.crimes AS report
