@@ -28,7 +28,7 @@ def open_snapshots(settings: Settings, what: str) -> AbstractContextManager[Duck
     if settings.warehouse != "duckdb":
         raise PlatformError(
             f"{what} works on the DuckDB warehouse only. On BigQuery, try changes in datasets of "
-            "their own, by setting the dataset prefix DATA_PLATFORM_BIGQUERY_PREFIX."
+            "their own, by setting the dataset prefix DATA_PLATFORM_DATASET_PREFIX."
         )
     return closing(DuckDBWarehouse(settings.home, settings.branch, warn))
 
@@ -71,9 +71,10 @@ def conclude(
             with open_instance(settings) as instance:
                 announce(instance, entry, warehouse.published(), settings.branch)
         except Exception as error:
+            remedy = "Materialize its tables" if entry.action == "forget" else "Repeat the command"
             raise PlatformError(
                 f"The {entry.action} is done, but Dagster could not be told: {error} "
-                "Repeat the command to report it."
+                f"{remedy} to report it."
             ) from None
 
 

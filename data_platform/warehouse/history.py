@@ -58,6 +58,10 @@ class History(ABC):
         """The latest first."""
 
     @abstractmethod
+    def tables_at(self, entry: Entry) -> Tables:
+        """What was published once this entry had taken effect."""
+
+    @abstractmethod
     def refusals(self) -> Iterator[Refusal]:
         """The latest first."""
 

@@ -97,7 +97,7 @@ def test_a_release_is_all_or_nothing_and_can_be_rolled_back(tpch):
     assert tpch.history(ORDERS)[0]["SUM(total_price)"] == pytest.approx(float(total + 100), abs=1)
     assert records(tpch, "query", TOTAL, "--at", earlier["snapshot"]) == [{"total": str(total)}]
 
-    tpch.cli("rollback", merged["run_id"])
+    assert 0 < bytes_written(tpch, "rollback", merged["run_id"]) < 1_000_000
     assert tpch.history(ORDERS)[0]["version"] == first["version"]
     assert "orders.parquet was rolled back" in tpch.materialize("group:tpch").output
     tpch.cli("gc", "--keep-days", "0", "--reader-hours", "0")
@@ -141,25 +141,23 @@ def test_a_killed_run_blocks_the_merge(deployment):
     assert "extra.stall" in deployment.cli("merge", "dev", ok=False).stderr
 
 
-def test_quick_commands_import_nothing_heavier_than_duckdb(tpch):
-    tpch.cli("init")
-    tpch.env["PYTHONPROFILEIMPORTTIME"] = "1"
+def test_quick_commands_import_nothing_heavier_than_duckdb(loaded, deployment):
+    deployment.env = loaded.env | {"PYTHONPROFILEIMPORTTIME": "1"}
     commands = ["branch create dev", "branch list", "diff dev", "log", "rejected", "gc"]
     for command in [*commands, f"export out.csv {ORDERS}", "branch delete dev"]:
-        imported = set(re.findall(r"\| +(\w+)$", tpch.cli(*command.split()).stderr, re.MULTILINE))
+        imported = set(
+            re.findall(r"\| +(\w+)$", deployment.cli(*command.split()).stderr, re.MULTILINE)
+        )
         assert "duckdb" in imported
         assert not imported & {"dagster", "polars", "pyarrow", "numpy", "pandas", "sqlglot"}, (
             command
         )
 
 
-@pytest.mark.parametrize("scale", ["0.002", pytest.param("1", marks=pytest.mark.soak)])
-def test_a_branch_and_a_rollback_write_under_a_megabyte_and_no_data(request, deployment, scale):
-    if scale == "1":
-        deployment.cli("sample", "tpch", "--scale", scale)
-        deployment.materialize("group:tpch")
-    else:
-        request.getfixturevalue("tpch")
+@pytest.mark.soak
+def test_a_branch_and_a_rollback_at_scale_one_write_under_a_megabyte(deployment):
+    deployment.cli("sample", "tpch", "--scale", "1")
+    deployment.materialize("group:tpch")
     deployment.materialize("group:tpch", rebuild=True)
     data = set(deployment.home.glob("store/data/*"))
     (latest,) = records(deployment, "log", "--limit", "1")
@@ -167,6 +165,5 @@ def test_a_branch_and_a_rollback_write_under_a_megabyte_and_no_data(request, dep
         bytes_written(deployment, "branch", "create", "dev"),
         bytes_written(deployment, "rollback", latest["run_id"]),
     ]
-    print(written)
     assert all(0 < size < 1_000_000 for size in written)
     assert set(deployment.home.glob("store/data/*")) == data

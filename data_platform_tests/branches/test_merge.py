@@ -1,8 +1,13 @@
+from unittest.mock import Mock
+
 import dagster as dg
+import duckdb
 import pytest
 
 from data_platform.tables.keys import on_branch
 from data_platform.tables.resources import resources
+from data_platform.warehouse.duckdb.catalog import Catalog
+from data_platform.warehouse.duckdb.store import Store
 from data_platform_tests.branches.shop import BRONZE, GOLD, SILVER
 
 PLAIN = """
@@ -43,6 +48,25 @@ def test_other_months_merge_and_the_branch_can_go_on(dev):
         assert dev.units(SILVER) == [units * 2, 402]
     assert "nothing new" in dev.cli("merge", "dev").output
     assert dev.json("diff", "dev") == []
+
+
+@pytest.mark.parametrize("cut_at", [(Store, "advance"), (Catalog, "point_to")])
+def test_a_merge_that_was_cut_off_shows_nothing_and_is_finished_by_repeating_it(
+    dev, monkeypatch, cut_at
+):
+    def total():
+        with duckdb.connect(dev.home / "warehouse.duckdb", read_only=True) as client:
+            return client.sql(f"FROM {GOLD}").fetchall()
+
+    dev.land("2024-01", 101)
+    with dev.on("dev"):
+        dev.run()
+    with monkeypatch.context() as patch:
+        patch.setattr(*cut_at, Mock(side_effect=OSError("No space left")))
+        dev.refused("merge", "dev")
+    assert total() == [(600,)]
+    dev.cli("merge", "dev")
+    assert total() == [(602,)]
 
 
 def test_the_same_month_changed_on_main_is_named(dev):
@@ -169,4 +193,4 @@ def test_bigquery_is_pointed_to_the_dataset_prefix(shop, monkeypatch):
     monkeypatch.setenv("DATA_PLATFORM_BIGQUERY_READ_ENDPOINT", "127.0.0.1:9")
     commands = ["branch create a", "branch list", "branch delete a", "diff a", "merge a", "gc"]
     for command in [*commands, "forget a", "rerun a --branch b", "query --at a b"]:
-        assert "DATA_PLATFORM_BIGQUERY_PREFIX" in shop.refused(*command.split())
+        assert "DATA_PLATFORM_DATASET_PREFIX" in shop.refused(*command.split())

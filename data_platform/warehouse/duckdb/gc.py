@@ -4,7 +4,7 @@ import fcntl
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -78,7 +78,7 @@ def collect(
         heads += [store.snapshot(path.name) for path in deleted if store.has(path.name)]
         kept = _superseded_since(store, heads, retained)
         being_read = _superseded_since(store, heads, recent).keys()
-        catalogs, shown = _sort_catalogs(store, linked, being_read, result)
+        catalogs, shown = _sort_catalogs(store, linked, being_read, recent, result)
         young = [p.stem for p in _entries(store, "snapshots") if _changed(p) >= recent]
         wanted = {*shown, *young, *(head.base for head in heads)} - kept.keys()
         kept |= {one: store.snapshot(one) for one in wanted if store.has(one)}
@@ -118,14 +118,14 @@ def _superseded_since(store: Store, heads: list[Snapshot], since: float) -> dict
 
 
 def _sort_catalogs(
-    store: Store, linked: set[Path], being_read: Iterable[str], result: Collected
+    store: Store, linked: set[Path], being_read: Collection[str], recent: float, result: Collected
 ) -> tuple[list[Path], set[str]]:
     """The catalogs that can go, and the snapshots that clients may be reading through others."""
-    unused, shown = [], set(being_read)
-    recent = frozenset(shown)
+    unused, shown = [], set()
     for folder in _entries(store, "catalogs"):
         snapshot_id, *finished = folder.name.split("_")
-        if snapshot_id in recent:
+        if snapshot_id in being_read or _changed(folder) >= recent:
+            shown.add(snapshot_id)
             continue
         files = list(folder.glob("*.duckdb")) if finished else []
         if folder.resolve() in linked or any(map(_is_open, files)):

@@ -28,6 +28,9 @@ class DuckDBHistory(History):
     def entries(self) -> Iterator[Snapshot]:
         return self._store.history(self._store.head(self._branch))
 
+    def tables_at(self, entry: Entry) -> Tables:
+        return self._store.tables(self._store.snapshot(entry.id))
+
     def refusals(self) -> Iterator[Refusal]:
         self._store.head(self._branch)
         return rejected.refusals(self._store, self._branch)

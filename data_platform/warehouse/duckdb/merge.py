@@ -32,6 +32,8 @@ def merge(warehouse: "DuckDBWarehouse", branch: str) -> tuple[Snapshot | None, b
     if branch == MAIN:
         raise PlatformError("Name a branch to merge into main.")
     store.head(branch)
+    # Finishes a merge that was cut off before clients could see it.
+    warehouse.prepare()
     with store.between_steps(MAIN), store.lock():
         _require_repaired(store, branch)
         head, main = store.head(branch), store.head(MAIN)

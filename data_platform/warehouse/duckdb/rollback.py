@@ -30,7 +30,7 @@ _NAMED_RUNS = 10
 
 def rollback(warehouse: "DuckDBWarehouse", start: str, with_later: bool) -> tuple[Snapshot, bool]:
     store, branch = warehouse.store, warehouse.branch
-    store.head(branch)
+    warehouse.prepare()
     with store.lock("gc"), store.between_steps(branch), store.lock():
         head = store.head(branch)
         history = list(store.history(head))
