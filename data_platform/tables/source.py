@@ -91,8 +91,10 @@ def _stage(
 ) -> Staged:
     listing = run.landing.list(table.domain)
     arrivals, unusable = source.arrivals(listing)
-    if unusable and not table.monthly:
-        raise PlatformError(" ".join(item.reason for item in unusable))
+    # A zip that cannot be opened may be anybody's, so it stops only tables that must be whole.
+    fatal = [item for item in unusable if not (source.optional and item in listing.unusable)]
+    if fatal and not table.monthly:
+        raise PlatformError(" ".join(item.reason for item in fatal))
     for item in unusable:
         run.warn(f"{table.name}: {item.reason}")
     _require_one_kind(table, arrivals, run, published)
