@@ -36,7 +36,8 @@ def _is_outside(url):
     return urlsplit(url).hostname not in (None, "127.0.0.1")
 
 
-@pytest.fixture(scope="session")
+# For one module only: while Playwright is open, its event loop disturbs runs in this process.
+@pytest.fixture(scope="module")
 def chromium():
     from playwright.sync_api import sync_playwright
 
