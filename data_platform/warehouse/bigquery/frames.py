@@ -79,9 +79,13 @@ def _batches(
         sessions = [_session(client, service.settings.project, *read) for read in reads]
         # A session reads the table as it was when the session began.
         require_unchanged(tables)
-        for stream in (stream for session in sessions for stream in session.streams):
-            for page in client.read_rows(stream.name).rows().pages:
-                yield pl.DataFrame(pa.Table.from_batches([page.to_arrow()]))
+        for session in sessions:
+            schema = pa.ipc.read_schema(pa.py_buffer(session.arrow_schema.serialized_schema))
+            for page in (page for one in session.streams for page in client.read_rows(one.name)):
+                content = pa.py_buffer(page.arrow_record_batch.serialized_record_batch)
+                # Bare columns, because BigQuery marks DATETIME and GEOGRAPHY as extension types.
+                arrays = pa.ipc.read_record_batch(content, schema).columns
+                yield pl.DataFrame(pa.table(arrays, names=schema.names))
 
 
 def _read_client(service: Service) -> Any:

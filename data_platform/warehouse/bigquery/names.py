@@ -20,6 +20,11 @@ def path(table_id: str) -> str:
     return ".".join(identifier(part) for part in table_id.rsplit(".", 2))
 
 
+def expiring(days: int) -> str:
+    moment = f"TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL {days} DAY)"
+    return f"OPTIONS (expiration_timestamp = {moment})"
+
+
 def unique(kind: str) -> str:
     return f"{kind}_{uuid.uuid4().hex}"
 

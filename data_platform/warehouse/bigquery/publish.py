@@ -9,14 +9,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 import tenacity
-from google.api_core.exceptions import NotFound, PreconditionFailed
+from google.api_core.exceptions import Forbidden, NotFound, PreconditionFailed
 from google.cloud import bigquery
 from msgspec.structs import replace
 
 from data_platform.errors import PlatformError
 from data_platform.warehouse.bigquery import statements
 from data_platform.warehouse.bigquery.ledger import OVERTAKEN, Ledger, Script, State
-from data_platform.warehouse.bigquery.names import Names, identifier, path, unique
+from data_platform.warehouse.bigquery.names import Names, expiring, identifier, path, unique
 from data_platform.warehouse.bigquery.service import PAUSE, Service
 from data_platform.warehouse.bigquery.shape import (
     LABELS,
@@ -30,6 +30,7 @@ from data_platform.warehouse.interface import Publication
 from data_platform.warehouse.records import DataFile, StoredTable, Tables, visible
 
 _CONTENDED_ATTEMPTS = 20
+_UNSEEN_JOB_SECONDS = 600
 # How BigQuery and its emulator say that two transactions met.
 _COLLISIONS = (OVERTAKEN, "concurrent update", "Transaction conflict")
 
@@ -55,8 +56,9 @@ class Publisher:
     @_until_not_overtaken
     def settled(self) -> State:
         """The records, at a moment when the tables are exactly as they say."""
+        started = time.monotonic()
         while (state := self._ledger.read()).unfinished:
-            if self._is_running(state.job_id):
+            if self._is_running(state.job_id, time.monotonic() - started):
                 time.sleep(1)
             else:
                 self._take_over(state)
@@ -147,9 +149,8 @@ class Publisher:
     ) -> None:
         """The DDL, planned from what is there now, so that it can be repeated."""
         copies = {name: path(self._names.staged(c)) for name, c in unfinished.items() if c}
-        script.add(
-            *(f"ALTER TABLE {c} SET OPTIONS (expiration_timestamp = NULL)" for c in copies.values())
-        )
+        # From here on a copy may be all that there is of its table.
+        script.add(*(f"ALTER TABLE {copy} SET {expiring(3650)}" for copy in copies.values()))
         dropped = [name for name in unfinished if name not in tables]
         remaining = visible(tables, [name for name in unfinished if name in tables])
         for name in [*dropped, *(name for name in remaining if name in unfinished)]:
@@ -182,11 +183,19 @@ class Publisher:
                 f"{', '.join(state.unfinished)} is committed, but could not be put in place. "
                 f"{error} No rows are lost: put that right, and the next run finishes it."
             ) from None
+        self._describe({n: table for n, table in state.tables.items() if n in state.unfinished})
 
-    def _is_running(self, job_id: str) -> bool:
-        with self._service.explained(), suppress(NotFound):
-            return bool(self._service.client.get_job(job_id).state != "DONE")
-        return False
+    def _is_running(self, job_id: str, waited: float) -> bool:
+        with self._service.explained():
+            try:
+                return bool(self._service.client.get_job(job_id).state != "DONE")
+            except NotFound:
+                return False
+            except Forbidden:
+                # Another account's job, which most likely ends in a moment.
+                if waited > _UNSEEN_JOB_SECONDS:
+                    raise
+                return True
 
     def _overtaken_or(self, error: PlatformError, state: State) -> PlatformError:
         moved = self._ledger.read().commit_id != state.commit_id

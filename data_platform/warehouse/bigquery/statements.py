@@ -15,6 +15,8 @@ from data_platform.warehouse.bigquery.shape import PARTITION_KEY, stored_columns
 from data_platform.warehouse.records import WHOLE, DataFile, StoredTable, Tables
 
 LOADED, COMPUTED, PUBLISHED = "loaded", "computed", "published"
+# A load job would take a clockwise ring for the rest of the globe, and the emulator loads no bytes.
+LOADED_AS_TEXT = {"GEOGRAPHY": "ST_GEOGFROMTEXT", "BYTES": "FROM_BASE64"}
 # Files by partition.
 Files = Mapping[str, list[DataFile]]
 
@@ -90,9 +92,8 @@ def _column(column: Column, files: Files) -> str:
     if column.name not in held_columns(files):
         return typed("NULL", column)
     is_text = any(state_of(file) == LOADED for own in files.values() for file in own)
-    if column.type == "GEOGRAPHY" and is_text:
-        # A load job would take a clockwise ring for the rest of the globe.
-        return f"ST_GEOGFROMTEXT({name}) AS {name}"
+    if column.type in LOADED_AS_TEXT and is_text:
+        return f"{LOADED_AS_TEXT[column.type]}({name}) AS {name}"
     return typed(name, column)
 
 

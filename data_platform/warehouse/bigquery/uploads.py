@@ -24,6 +24,7 @@ def combine(table: StoredTable, files: Mapping[str, Sequence[DataFile]], target:
                 _stored(column, file.stored_as.get(column.name, column.name), schema)
                 for column in table.columns
             ).select(column.name for column in table.columns)
+            frame = frame.with_columns(pl.col(pl.Binary).bin.encode("base64"))
             if not table.has_contract:
                 _require_round_trip(table, file)
                 if partition != WHOLE:

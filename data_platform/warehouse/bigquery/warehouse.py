@@ -17,7 +17,7 @@ from data_platform.settings import BigQuerySettings
 from data_platform.warehouse.bigquery import statements
 from data_platform.warehouse.bigquery.conform import conforming, require_exact_types
 from data_platform.warehouse.bigquery.ledger import Ledger, Script
-from data_platform.warehouse.bigquery.names import Names, path, unique
+from data_platform.warehouse.bigquery.names import Names, expiring, path, unique
 from data_platform.warehouse.bigquery.publish import Publisher
 from data_platform.warehouse.bigquery.service import Service
 from data_platform.warehouse.bigquery.shape import PARTITION_KEY, field_type, schema_of
@@ -92,7 +92,10 @@ class BigQueryWarehouse(Warehouse):
         from data_platform.warehouse.bigquery import uploads
 
         stage = unique("stage")
-        columns = [replace(c, type="STRING") if c.type == "GEOGRAPHY" else c for c in table.columns]
+        columns = [
+            replace(column, type="STRING") if column.type in statements.LOADED_AS_TEXT else column
+            for column in table.columns
+        ]
         if not table.has_contract and WHOLE not in files:
             columns.append(Column(PARTITION_KEY, "STRING"))
         if any(files.values()):
@@ -134,13 +137,12 @@ class BigQueryWarehouse(Warehouse):
         queries = {kept: Query(f"SELECT * FROM `{table.name}` AS _all", {table.name: table})}
         with_rows = {check: query for check, (_, query) in rejection.failures.items() if query}
         queries |= {f"{kept}_{check}": query for check, query in with_rows.items()}
-        expiry = f"TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL {REJECTED_DAYS} DAY)"
         script = Script()
         for table_id, query in queries.items():
             script.parameters |= query.parameters
             script.add(
                 f"CREATE OR REPLACE TABLE {path(table_id)} "
-                f"OPTIONS (expiration_timestamp = {expiry}) AS {self._text(query)}"
+                f"{expiring(REJECTED_DAYS)} AS {self._text(query)}"
             )
         details = {
             "partitions": list(table.versions),

@@ -1,0 +1,1 @@
+"""The tests that `make test` runs on DuckDB, here with BigQuery behind `workshop`."""
