@@ -19,7 +19,7 @@ SALES = """
         find=find,
         monthly=True,
         part_column="store",
-        checks=Checks(max_change={"SUM(units)": "5%"}, per="store"),
+        checks=Checks(key=["store"], max_change={"SUM(units)": "5%"}, per="store"),
         warnings=Checks(max_monthly_change={"SUM(units)": "50%"}, per="store"),
     )
 
@@ -100,6 +100,14 @@ def test_a_new_part_has_no_baseline_and_a_part_that_left_carries_forward(shop):
     land(shop, "2024-01", 900, "south")
     shop.run(months="2024-01", rebuild=True)
     assert units(shop) == [("01", "north", 100), ("01", "south", 900), ("02", "north", 110)]
+
+
+def test_a_key_holds_within_each_month_and_part(shop):
+    land(shop, "2024-01", 7, "south")
+    land(shop, "2024-02", "55\n2024-02-01,55")
+    error = shop.run(months="2024-01...2024-02", ok=False).error
+    assert "2024-02: the check key failed: 2 rows with a duplicated store" in error
+    assert "would work: 2024-01." in error
 
 
 def test_a_jump_from_the_month_before_only_warns(shop):

@@ -8,12 +8,15 @@ from pathlib import Path
 import polars as pl
 
 from data_platform.landing.reader.body import Body
-from data_platform.landing.reader.conversion import cell, scan, write
+from data_platform.landing.reader.conversion import cell, laid_out, scan, write
 from data_platform.landing.reader.layout import Layout, Reading
 from data_platform.landing.reader.limits import MAX_LINE_BYTES, MIB
 from data_platform.landing.reader.numbers import AMBIGUOUS_POINT, is_number
 from data_platform.landing.reader.text_file import Dialect, TextFile
 from data_platform.landing.reader.values import plain_value, without_null_values
+
+# A small file is parsed once and written once, after its source's transform.
+_MOST_BYTES_IN_MEMORY = 48 * MIB
 
 
 def read_clean(
@@ -37,11 +40,16 @@ def read_clean(
         glob=False,
     )
     last_line, blank_lines = _ending(text.path)
+    in_memory = text.path.stat().st_size <= _MOST_BYTES_IN_MEMORY
     try:
+        if in_memory:
+            cells = cells.collect().lazy()
         if blank_lines:
             cells = cells.head(cells.select(pl.len()).collect().item() - blank_lines)
         values = {field: pl.col(field.name) for field in body.header.positions}
-        table = write(_plain_rows(cells, body), values, layout, scratch)
+        rows = _plain_rows(cells, body)
+        spilled = None if in_memory else write(rows, values, layout, scratch)
+        table = scan(spilled) if spilled else laid_out(rows, values, layout).collect().lazy()
         if not (
             _last_field_is_filled(table, last_line, body)
             or _separators_add_up(cells, text, dialect, body.width, "".join(above))
@@ -50,7 +58,7 @@ def read_clean(
     except pl.exceptions.PolarsError:
         return None
     skipped = Counter(body.titles) + Counter({"blank rows": blank_lines})
-    return Reading(scan(table), body.header.extra_columns, table, skipped=dict(skipped))
+    return Reading(table, body.header.extra_columns, spilled, skipped=dict(skipped))
 
 
 def _ending(path: Path) -> tuple[bytes, int]:
@@ -105,11 +113,11 @@ def _plain_rows(cells: pl.LazyFrame, body: Body) -> pl.LazyFrame:
     return cells.with_columns(**values).filter(guard)
 
 
-def _last_field_is_filled(table: Path, last_line: bytes, body: Body) -> bool:
+def _last_field_is_filled(table: pl.LazyFrame, last_line: bytes, body: Body) -> bool:
     """Polars pads a short row with nulls, so without a null in the last field there is none."""
     named = len(body.header.names)
     last = [field.name for field, at in body.header.positions.items() if at == named - 1]
-    if not last or scan(table).select(pl.col(last[0]).null_count()).collect().item():
+    if not last or table.select(pl.col(last[0]).null_count()).collect().item():
         return False
     return body.width == named or last_line.endswith(body.origin.separator.encode())
 

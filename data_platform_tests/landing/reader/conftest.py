@@ -3,7 +3,7 @@ from tempfile import mkdtemp
 
 import pytest
 
-from data_platform.landing.reader import read_table
+from data_platform.landing.reader import clean_text, read_table
 
 
 @pytest.fixture
@@ -27,3 +27,9 @@ def read(folder):
         return read_table(path, layout, Path(mkdtemp(dir=folder)), name=name, month=month)
 
     return read
+
+
+@pytest.fixture(autouse=True, params=["in memory", "streamed"])
+def _either_size(request, monkeypatch):
+    if request.param == "streamed":
+        monkeypatch.setattr(clean_text, "_MOST_BYTES_IN_MEMORY", 0)
