@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +15,7 @@ from msgspec.structs import asdict
 from data_platform.cli._output import print_records, print_table, warn
 from data_platform.errors import PlatformError
 from data_platform.months import describe_months
+from data_platform.reports.location import report_folder
 from data_platform.settings import MONTH_PATTERN, Settings
 from data_platform.warehouse.duckdb.warehouse import DuckDBWarehouse
 from data_platform.warehouse.history import Entry, TableChange
@@ -56,7 +59,7 @@ def open_instance(settings: Settings) -> Iterator["dg.DagsterInstance"]:
 def conclude(
     entry: Entry, headline: str, warehouse: Warehouse, settings: Settings, as_json: bool
 ) -> None:
-    """Prints what a command has published, and reports it to Dagster if there is an instance."""
+    """Prints what a command has published, and brings Dagster and the dashboard up to date."""
     if as_json:
         print_records([entry_record(entry)])
     else:
@@ -64,18 +67,38 @@ def conclude(
         if entry.changes:
             print_table(CHANGE_COLUMNS, map(change_row, entry.changes))
         click.echo(f"To undo it: data-platform rollback {entry.run_id}")
-    if entry.changes and instance_folder(settings):
+    if not entry.changes:
+        return
+    remedy = "Materialize its tables" if entry.action == "forget" else "Repeat the command"
+    failures = []
+    for what, update in (("Dagster", _announce), ("the dashboard", _refresh_dashboard)):
+        try:
+            update(entry, warehouse, settings)
+        except Exception as error:
+            failures.append(f"{what} could not be updated: {error}")
+    if failures:
+        raise PlatformError(f"The {entry.action} is done, but {'; '.join(failures)}\n{remedy}.")
+
+
+def _announce(entry: Entry, warehouse: Warehouse, settings: Settings) -> None:
+    if instance_folder(settings):
         from data_platform.tables.announce import announce
 
-        try:
-            with open_instance(settings) as instance:
-                announce(instance, entry, warehouse.published(), settings.branch)
-        except Exception as error:
-            remedy = "Materialize its tables" if entry.action == "forget" else "Repeat the command"
-            raise PlatformError(
-                f"The {entry.action} is done, but Dagster could not be told: {error} "
-                f"{remedy} to report it."
-            ) from None
+        with open_instance(settings) as instance:
+            announce(instance, entry, warehouse.published(), settings.branch)
+
+
+def _refresh_dashboard(entry: Entry, warehouse: Warehouse, settings: Settings) -> None:
+    if report_folder(settings).exists():
+        from data_platform.reports.site import refresh_existing
+
+        refresh_existing(warehouse, settings)
+
+
+def remove_dashboard(settings: Settings, branch: str) -> None:
+    """A branch's pages hold names from its rows."""
+    if (folder := report_folder(replace(settings, branch=branch))).exists():
+        shutil.rmtree(folder)
 
 
 CHANGE_COLUMNS = ["table", "months", "rows", "change", "accepted"]

@@ -1,6 +1,6 @@
 import click
 
-from data_platform.cli._history import json_option, open_snapshots
+from data_platform.cli._history import json_option, open_snapshots, remove_dashboard
 from data_platform.cli._output import print_json, print_records, print_table
 from data_platform.settings import MAIN, Settings
 from data_platform.warehouse.duckdb import runs
@@ -50,8 +50,10 @@ def list_branches(as_json: bool) -> None:
 @json_option
 def delete(name: str, as_json: bool) -> None:
     """Delete a branch, merged or not. gc later frees what only it held."""
-    with open_snapshots(Settings.from_environment(), "A branch") as warehouse:
+    settings = Settings.from_environment()
+    with open_snapshots(settings, "A branch") as warehouse:
         delete_branch(warehouse, name)
+    remove_dashboard(settings, name)
     if as_json:
         print_records([{"branch": name, "deleted": True}])
     else:

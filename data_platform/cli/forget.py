@@ -1,8 +1,9 @@
 import click
 
-from data_platform.cli._history import conclude, json_option, open_snapshots
+from data_platform.cli._history import conclude, json_option, open_snapshots, remove_dashboard
 from data_platform.cli._output import warn
-from data_platform.settings import Settings
+from data_platform.settings import MAIN, Settings
+from data_platform.warehouse.duckdb.branches import branch_names
 from data_platform.warehouse.duckdb.forget import forget
 
 
@@ -17,6 +18,8 @@ def command(file: str, as_json: bool) -> None:
     settings = Settings.from_environment()
     with open_snapshots(settings, "forget") as warehouse:
         snapshot, stale = forget(warehouse, file)
+        for branch in set(branch_names(warehouse.store)) - {MAIN, settings.branch}:
+            remove_dashboard(settings, branch)
         conclude(snapshot, "Forgot the file.", warehouse, settings, as_json)
     if stale:
         warn(f"These were built from its rows, so materialize them again: {', '.join(stale)}.")

@@ -36,7 +36,7 @@ def command(run_id: str, branch: str, as_json: bool) -> None:
 
         job = defs.resolve_implicit_global_asset_job_def()
         keys = {table_name(key): key for key in job.asset_layer.executable_asset_keys}
-        names = [n for n in past.record.tables if n in keys and n not in project.sources]
+        names = [n for n in sorted(past.record.tables) if n in keys and n not in project.sources]
         if not names:
             raise PlatformError(f"{past.record.id} built nothing but bronze tables, if any.")
         models = {name: project.tables[name] for name in names if name in project.tables}

@@ -51,7 +51,9 @@ def test_a_branch_keeps_its_files_until_it_and_its_readers_are_gone(shop):
     shop.cli(*EVERYTHING)
     with shop.on("dev"):
         assert shop.units(GOLD) == [600]
+    (pages := shop.home / "reports" / "branches" / "dev").mkdir(parents=True)
     shop.cli("branch", "delete", "dev")
+    assert not pages.exists()
     shop.cli("gc", "--keep-days", 0)
     assert len(files(shop)) == 8
     shop.cli(*EVERYTHING)

@@ -2,15 +2,28 @@ import zipfile
 
 import pytest
 
+from data_platform.automation.due import unloaded
+from data_platform.automation.survey import survey
+from data_platform.landing.folder import Landing
 from data_platform_tests.branches.shop import BRONZE, GOLD, SILVER
 from data_platform_tests.branches.test_merge import DELIVERY
+
+
+def due(shop):
+    """What the file sensor would ask to load."""
+    landing = Landing(shop.workshop.settings)
+    found = survey(shop.workshop.project(), "shop", landing.list("shop"), "2010-12")
+    with shop.workshop.warehouse() as warehouse:
+        return [one.item for one in unloaded(found, landing, warehouse)]
 
 
 def test_a_rolled_back_file_stays_out_under_any_name_until_a_rebuild(shop):
     bad = shop.land("2024-01", 104)
     shop.cli("rollback", shop.run()[:8])
     bad.rename(bad.with_name("2024-01-north again.csv"))
+    assert due(shop) == []
     shop.land("2024-01", 7, "south")
+    assert due(shop) == [(BRONZE, "2024-01")]
     shop.run()
     assert (shop.units(), shop.units(GOLD)) == ([7, 100, 200], [614])
     shop.run(rebuild=True)
@@ -99,7 +112,7 @@ def test_a_forgotten_file_stays_out_while_it_lies_in_landing(shop):
     shop.run()
     forgot = shop.cli("forget", south)
     assert f"{GOLD}, {SILVER}" in forgot.stderr
-    assert shop.units() == [100, 200]
+    assert (shop.units(), due(shop)) == ([100, 200], [])
     shop.run()
     assert (shop.units(), shop.units(GOLD)) == ([100, 200], [600])
     assert "No published table" in shop.refused("forget", south)
