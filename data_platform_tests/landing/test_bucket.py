@@ -11,6 +11,7 @@ from data_platform.errors import PlatformError
 from data_platform.landing.folder import Landing
 from data_platform.samples import crime
 from data_platform_tests import emulators
+from data_platform_tests.automation.conftest import Automated
 from data_platform_tests.publishers import PoliceSite
 from data_platform_tests.tables.conftest import ITEMS
 
@@ -92,6 +93,21 @@ def test_a_zip_is_indexed_once_and_a_damaged_one_is_named(shop, bucket, download
     assert downloads == []
     bucket.blob("in/shop/all.zip").upload_from_string(packed.getvalue()[:50])
     assert "/in/shop/all.zip is damaged" in shop.run(ok=False).error
+
+
+def test_the_sensor_loads_new_objects_and_reads_none_while_idle(
+    shop, bucket, downloads, monkeypatch
+):
+    daemon = Automated(shop, monkeypatch).load_definitions()
+    bucket.blob("in/shop/items.csv").upload_from_string(items(60))
+    assert daemon.watch() == ["items"]
+    bucket.blob("in/shop/items.csv").upload_from_string(items(60))
+    daemon.cursor = None
+    assert daemon.watch() == []
+    assert downloads == ["in/shop/items.csv"]
+    bucket.blob("in/shop/items.csv").upload_from_string(items(61))
+    assert daemon.watch() == ["items"]
+    assert shop.sql("SELECT price FROM shop_bronze.items") == [(61,)]
 
 
 def test_fetch_uploads_only_what_is_new(bucket, monkeypatch, tmp_path):

@@ -16,6 +16,7 @@ from data_platform.warehouse.bigquery.service import Service
 from data_platform.warehouse.bigquery.statements import (
     held_columns,
     holders,
+    in_partitions,
     over_tables,
     row_filter,
 )
@@ -71,10 +72,13 @@ def _batches(
             f"CREATE OR REPLACE TABLE {path(result)} AS {over_tables(select, tables, names)}"
         )
         reads.append((result, list(columns), ""))
-    for holder, files in holders(table, names).items():
+    held_by = holders(table, names)
+    for holder, files in held_by.items():
         held = held_columns(files)
         fields = [column for column in columns if column in held] or [table.columns[0].name]
-        reads.append((holder, fields, row_filter(table, files)))
+        # Parts need telling apart only where some are staged and some published.
+        rows = row_filter(table, files) if len(held_by) > 1 else in_partitions(table, files)
+        reads.append((holder, fields, "" if rows == "TRUE" else rows))
     with service.explained(), _read_client(service) as client:
         sessions = [_session(client, service.settings.project, *read) for read in reads]
         # A session reads the table as it was when the session began.

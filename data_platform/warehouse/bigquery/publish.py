@@ -106,7 +106,8 @@ class Publisher:
                 unfinished[name] = unique("replacement")
                 rows = statements.select_stored(table, self._names)
                 copy = self._names.staged(unfinished[name])
-                before.append(create_table("CREATE OR REPLACE TABLE", copy, table, rows))
+                # A job that is run again must leave alone a copy that is already committed.
+                before.append(create_table("CREATE TABLE IF NOT EXISTS", copy, table, rows))
         records = {name: table and _as_published(table) for name, table in changed.items()}
         script = Script([*before, "BEGIN TRANSACTION"])
         self._ledger.move_head(script, state.commit_id, commit_id, unfinished)

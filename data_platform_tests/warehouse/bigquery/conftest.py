@@ -1,8 +1,10 @@
 import os
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 import duckdb
+import pyarrow as pa
 import pytest
 
 from data_platform.settings import BigQuerySettings
@@ -30,13 +32,14 @@ class Analyst:
 
     def arrow(self, name):
         rows = self.client.query(f"SELECT * FROM `{self.id_of(name)}`").result()
-        return rows.to_arrow(create_bqstorage_client=False)
+        found = rows.to_arrow(create_bqstorage_client=False)
+        return pa.table(found.columns, names=found.column_names)
 
     def rows(self, name):
         return sorted((tuple(row.values()) for row in self.arrow(name).to_pylist()), key=repr)
 
     def jobs(self, run_id):
-        jobs = self.client.list_jobs()
+        jobs = self.client.list_jobs(min_creation_time=datetime.now(UTC) - timedelta(hours=1))
         return [job for job in jobs if job.labels.get("run") == run_id and not job.parent_job_id]
 
 

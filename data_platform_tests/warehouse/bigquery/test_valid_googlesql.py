@@ -101,7 +101,7 @@ def test_the_analyzer_refuses_what_the_emulator_takes():
     from zetasql.core import ServerError
 
     query = "SELECT order_key + 'one' AS n FROM tpch_bronze.orders"
-    with pytest.raises(ServerError, match="Could not cast|No matching signature"):
+    with pytest.raises(ServerError, match=r"Could not cast|No matching signature"):
         analyse(statements.over_tables(query, STORED, NAMES))
 
 
@@ -129,7 +129,9 @@ def test_the_reference_engine_and_duckdb_give_the_same_rows(name, built, tmp_pat
         columns = [c for c in TABLES[needed].columns if c.type != "GEOGRAPHY"]
         frame = built.scan(needed, visible(published, [needed])).select(c.name for c in columns)
         # Small tables stay whole, so that joins find their rows.
-        frame = frame.head(300 if frame.collect().height <= 300 else 60).collect()
+        frame = frame.collect()
+        if frame.height > 300:
+            frame = frame.head(40).vstack(frame.tail(40))
         literals[needed] = (columns, frame.rows())
         file = write_parquet(frame.lazy(), tmp_path / f"{needed}.parquet", columns)
         versions = {WHOLE: Version(run_id="", files=[file])}
