@@ -1,6 +1,7 @@
 """Tables as Dagster assets."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -12,11 +13,12 @@ from data_platform.settings import Settings
 from data_platform.tables import metadata
 from data_platform.tables.audit import Audited
 from data_platform.tables.build import Build, build, explain_problems, recheck
+from data_platform.tables.freshness import source_age, source_limits
 from data_platform.tables.history import recorded_metrics
 from data_platform.tables.keys import asset_key, monthly_partitions, table_name
 from data_platform.tables.project import Project
 from data_platform.tables.step_config import config_schema, run_values
-from data_platform.tables.table import Run, Table
+from data_platform.tables.table import Run, Table, versions_of
 
 Event = dg.MaterializeResult[Any] | dg.AssetCheckResult | dg.AssetMaterialization
 
@@ -58,6 +60,8 @@ def _step(tables: Sequence[Table], project: Project, settings: Settings) -> dg.A
                 result = build(tables, run)
                 if result.problems:
                     yield from _refuse(context, result, run)
+                if first.freshness and first.kind != "source":
+                    _show_source_age(context, project, first, run)
                 yield from _materialize(context, result)
         except PlatformError as error:
             raise dg.Failure(f"{error}\nNothing was published.", allow_retries=False) from None
@@ -72,6 +76,8 @@ def _spec(
     implied = project.ancestors(table.name) if table.parents - table.needs.keys() else set()
     parents = table.needs.keys() | (table.parents - implied - {other.name for other in step})
     kinds = {table.layer, settings.warehouse, "view" if table.is_view else table.kind}
+    # A source's limit is for its content, which Dagster's policy cannot see.
+    limit = None if table.kind == "source" else table.freshness
     return dg.AssetSpec(
         asset_key(table.name),
         deps=[asset_key(name) for name in sorted(parents)],
@@ -81,6 +87,7 @@ def _spec(
         kinds=kinds - {"source"},
         code_version=table.code_version,
         partitions_def=monthly_partitions(settings.first_month) if table.monthly else None,
+        freshness_policy=dg.FreshnessPolicy.time_window(limit, limit * 5 / 6) if limit else None,
         skippable=True,
     ).with_io_manager_key("io_manager")
 
@@ -108,6 +115,22 @@ def _run(context: dg.AssetExecutionContext, project: Project, table: Table) -> R
     )
 
 
+def _show_source_age(
+    context: dg.AssetExecutionContext, project: Project, table: Table, run: Run
+) -> None:
+    """A run on old input counts as a refresh, so it says how old that input is."""
+    published, now = run.warehouse.published(), datetime.now(UTC)
+    limits = source_limits(project, table.name).items()
+    ages = [a for n, limit in limits if (a := source_age(n, versions_of(published, n), limit, now))]
+    facts: dict[str, Any] = {}
+    if ages:
+        facts["source_age_hours"] = round(max(age.age for age in ages).total_seconds() / 3600, 1)
+    if late := "\n".join(f"{age.table}: {age.text}" for age in ages if age.is_late):
+        facts["late_sources"] = late
+        run.warn(f"{table.name} is made from a source that is late.\n{late}")
+    context.add_asset_metadata(facts, asset_key=asset_key(table.name))
+
+
 def _check_results(
     context: dg.AssetExecutionContext, result: Build, audits: Sequence[Audited]
 ) -> Iterator[dg.AssetCheckResult]:
@@ -118,7 +141,10 @@ def _check_results(
         for check in audited.table.checks:
             if dg.AssetCheckKey(asset_key(name), check.name) in selected:
                 sample = result.samples.get((name, check.name), ())
-                yield metadata.check_result(audited, check, sample, result.rejected.get(name, ""))
+                shown = metadata.check_result(audited, check, sample, result.rejected.get(name, ""))
+                if months := sorted(filter(None, audited.failed(check))):
+                    shown = shown.with_metadata({**shown.metadata, "failed_months": months})
+                yield shown
 
 
 def _refuse(context: dg.AssetExecutionContext, result: Build, run: Run) -> Iterator[Event]:

@@ -16,6 +16,7 @@ from data_platform.tables.checks import Subject, compile_checks
 from data_platform.tables.code_version import reach
 from data_platform.tables.conform import write_conformed
 from data_platform.tables.contract import Checks, inherit, validate_columns
+from data_platform.tables.freshness import parse_freshness
 from data_platform.tables.model import stage_model
 from data_platform.tables.parameters import Parameter, validate_parameters
 from data_platform.tables.steps import recording, unexplained_loss
@@ -47,6 +48,7 @@ class PolarsModel:
     monthly: bool = False
     cluster_by: Sequence[str] = ()
     volatile: bool = False
+    freshness: str = ""
     made_from: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # A fitted model's columns that its materialization shows.
     scores: Sequence[str] = ()
@@ -88,6 +90,7 @@ class PolarsModel:
             monthly=self.monthly,
             key=self.checks.key or self.checks.unique,
             cluster_by=self.cluster_by,
+            freshness=parse_freshness(self.freshness),
             needs=needs,
             lineage=self._lineage(contract, needs),
             parameters=self.parameters,
@@ -155,6 +158,7 @@ def polars_model(
     monthly: bool = False,
     cluster_by: Sequence[str] = (),
     volatile: bool = False,
+    freshness: str = "",
 ) -> Callable[[Transformation], PolarsModel]:
     """Declares a table. The function gets a LazyFrame for each input and a value for each
     parameter, by name. `made_from` names the input columns behind a computed column.
@@ -173,6 +177,7 @@ def polars_model(
         monthly=monthly,
         cluster_by=cluster_by,
         volatile=volatile,
+        freshness=freshness,
     )
 
 

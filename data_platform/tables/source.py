@@ -22,6 +22,7 @@ from data_platform.tables.checks import Subject, compile_checks
 from data_platform.tables.code_version import engine_version, reach
 from data_platform.tables.conform import write_conformed
 from data_platform.tables.contract import Checks, validate_columns
+from data_platform.tables.freshness import parse_freshness
 from data_platform.tables.precedence import Choice, choose
 from data_platform.tables.steps import record, recording
 from data_platform.tables.table import Run, Staged, Table, versions_of
@@ -57,6 +58,8 @@ class Source:
     # Publishes an empty table until a file lands.
     optional: bool = False
     delivery: str | None = None
+    # Like "2 days": warns once its newest content, or the end of its newest month, is older.
+    freshness: str = ""
 
     reads: Sequence[str] = field(default=(), init=False)
 
@@ -78,6 +81,7 @@ class Source:
             cluster_by=self.cluster_by,
             delivery=self.delivery,
             part_column=self.part_column,
+            freshness=parse_freshness(self.freshness),
         )
 
     def arrivals(self, listing: Listing) -> tuple[list[Arrival], list[Unusable]]:

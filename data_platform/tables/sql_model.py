@@ -16,6 +16,7 @@ from data_platform.digest import digest
 from data_platform.errors import PlatformError
 from data_platform.tables.checks import Subject, compile_checks
 from data_platform.tables.contract import Checks, Strict, inherit, validate_columns
+from data_platform.tables.freshness import parse_freshness
 from data_platform.tables.googlesql import parse_query, tables_read
 from data_platform.tables.lineage import Traced, trace
 from data_platform.tables.model import stage_model
@@ -50,6 +51,7 @@ class _Header(Strict, frozen=True, kw_only=True):
     checks: Checks = Checks()
     warnings: Checks = Checks()
     cluster_by: list[str] = []
+    freshness: str = ""
 
 
 class _HeaderLoader(yaml.CSafeLoader):
@@ -127,6 +129,7 @@ class SqlModel:
             monthly=monthly,
             key=header.checks.key or header.checks.unique,
             cluster_by=header.cluster_by,
+            freshness=parse_freshness(header.freshness),
             needs=lineage.needs,
             lineage={name: sorted(traced.origins) for name, traced in lineage.outputs},
             parameters=header.parameters,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 
 from data_platform.columns import Column
@@ -49,6 +50,8 @@ class Table:
     # Sources with the same delivery are audited and published together.
     delivery: str | None = None
     part_column: str = ""
+    # How long a model may go without a run, or a source without new data.
+    freshness: timedelta | None = None
 
     @property
     def domain(self) -> str:

@@ -107,6 +107,8 @@ street = Source(
     layout=Layout(FIELDS, row_number="source_row"),
     transform=with_origin,
     monthly=True,
+    # A month is published up to two months after its end, and is the newest for one more.
+    freshness="95 days",
     part_column="force",
     cluster_by=["lsoa_code"],
     checks=Checks(

@@ -74,6 +74,8 @@ trips = Source(
     find=monthly_files,
     transform=within_month,
     monthly=True,
+    # A month is published two months after its end, and the next is fetched up to two later.
+    freshness="125 days",
     checks=Checks(min_rows=1, max_change={"COUNT(*)": "5%"}),
     warnings=Checks(max_monthly_change={"COUNT(*)": "25%"}),
 )

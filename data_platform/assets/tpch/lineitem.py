@@ -29,4 +29,5 @@ lineitem = Source(
         max_change={"COUNT(*)": "5%", "SUM(extended_price)": "5%"},
     ),
     delivery="tpch",
+    freshness="2 days",
 )

@@ -24,4 +24,5 @@ orders = Source(
         max_change={"COUNT(*)": "5%", "SUM(total_price)": "5%"},
     ),
     delivery="tpch",
+    freshness="2 days",
 )

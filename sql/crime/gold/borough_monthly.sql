@@ -1,6 +1,7 @@
 /*
 description: Crimes by month, borough and type, with the rate per 1,000 residents.
 materialize: monthly
+freshness: 45 days
 columns:
   borough: {type: STRING, doc: "The borough, or a district outside London. Null when unlocated."}
   crimes: {type: INT64, doc: "Reports by every loaded force, anti-social behaviour included."}

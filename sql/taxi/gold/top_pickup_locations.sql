@@ -1,5 +1,6 @@
 /*
 description: Trips by the zone in which they began, over all published months.
+freshness: 45 days
 parameters:
   min_trips: {type: integer, default: 1, doc: Zones with fewer trips are left out.}
 columns:

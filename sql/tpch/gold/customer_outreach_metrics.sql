@@ -1,5 +1,6 @@
 /*
 description: The outreach list. One row per customer who has ordered.
+freshness: 12 hours
 columns:
   customer_key: {doc: Who to contact.}
   min_order_value: {type: "NUMERIC(15, 2)", doc: Smallest order total.}
