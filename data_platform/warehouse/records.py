@@ -44,6 +44,8 @@ class Landed(Record, frozen=True, kw_only=True):
     form: str = ""
     synthetic: bool = False
     steps: list["Step"] = []
+    # When this content was first loaded. A rebuild of the same content keeps it.
+    arrived: datetime | None = None
 
 
 class Step(Record, frozen=True, kw_only=True):
