@@ -5,7 +5,7 @@ PORT ?= 3000
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export DAGSTER_DISABLE_TELEMETRY := 1
 
-.PHONY: install demo ui test test-bigquery lint
+.PHONY: install demo ui test test-bigquery test-ui test-wheel soak bench lint
 
 install: .venv/installed
 
@@ -27,7 +27,21 @@ test-bigquery: install
 	scripts/install-emulators.sh
 	$(BIN)/pytest -q -m "bigquery or zetasql"
 
+test-ui: install
+	$(BIN)/pytest -q -m browser
+
+test-wheel: install
+	sh scripts/check-wheel.sh
+
+soak: install
+	$(BIN)/pytest -q -m soak
+
+bench: install
+	$(BIN)/python -m benchmarks $(CASES)
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/deptry .
