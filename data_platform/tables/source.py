@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
@@ -23,7 +24,7 @@ from data_platform.tables.code_version import engine_version, reach
 from data_platform.tables.conform import write_conformed
 from data_platform.tables.contract import Checks, validate_columns
 from data_platform.tables.freshness import parse_freshness
-from data_platform.tables.precedence import Choice, choose
+from data_platform.tables.precedence import Choice, choose, content_of
 from data_platform.tables.steps import record, recording
 from data_platform.tables.table import Run, Staged, Table, versions_of
 from data_platform.tables.withholding import WithheldFiles
@@ -179,7 +180,10 @@ class _Loader:
             fingerprint = digest(self.code, choice.content)
             unchanged = part in landed and landed[part].fingerprint == fingerprint
             if choice.winner and (self.run.rebuild or not unchanged):
-                landed[part], read = self._load(choice.winner, choice, fingerprint, scratch)
+                loaded, read = self._load(choice.winner, choice, fingerprint, scratch)
+                same = part in landed and content_of(landed[part].hashes) == choice.content
+                arrived = landed[part].arrived if same else None
+                landed[part] = replace(loaded, arrived=arrived or datetime.now(UTC))
                 files = [file for file in files if file.part != part] + read
         landed = dict(sorted(landed.items()))
         fingerprint = digest(self.code, {part: one.fingerprint for part, one in landed.items()})
