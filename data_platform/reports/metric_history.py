@@ -50,7 +50,7 @@ def metric_charts(variance: Variance, states: Sequence[StoredTable]) -> dict[str
         for name in sorted(names):
             measured = [load for load in loads if name in load.version.metrics]
             joined = variance.against_earlier_month or not monthly
-            label = f"{name}, limit {float(limit * 100):g}%"
+            label = f"±{float(limit * 100):g}%: {name}"
             charts[label] = _chart(name, limit, measured, monthly, joined)
     return charts
 

@@ -111,7 +111,8 @@ def _metrics(table: Table, states: Sequence[StoredTable]) -> list[Card]:
             else:
                 note = f"Each load{' of a month' if table.monthly else ''} against the one before."
             note += " Blocks a load." if check.blocking else " Warns."
-            cards.append(Card(f"{table.name}.{check.name}", table.name, note, charts))
+            title = f"{table.name.partition('.')[2]} ({table.layer})"
+            cards.append(Card(f"{table.name}.{check.name}", title, note, charts))
     return cards
 
 

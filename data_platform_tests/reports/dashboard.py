@@ -37,6 +37,7 @@ class Dashboard:
         project = real_project()
         steps = [step for step in project.steps() if step[0].domain == domain]
         with open_warehouse(self.settings, print) as warehouse:
+            warehouse.prepare()
             for step in steps:
                 run = Run(
                     id=str(uuid.uuid4()),
@@ -50,7 +51,7 @@ class Dashboard:
                     warn=print,
                 )
                 result = build(step, run)
-                assert not result.problems
+                assert not result.problems, result.problems
                 if result.publication:
                     warehouse.publish(result.publication)
 

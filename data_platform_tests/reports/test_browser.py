@@ -88,6 +88,9 @@ def test_a_missing_month_or_force_is_a_gap_and_never_a_low_figure(visit, loaded)
     assert "no comparable month" in page.inner_text(".headlines")
     choose(page, month="April 2023", measure="Per 1,000 residents")
     assert list(shaded(page)) == ["City of London"]
+    city, *others = page.locator("#boroughs td:first-child").all_inner_texts()
+    assert city == "City of London"
+    assert any(name.endswith(" *") for name in others)
 
 
 def test_a_choice_of_period_redraws_its_chart(visit):

@@ -145,7 +145,7 @@ def test_a_month_is_shown_against_the_last_one_that_its_force_reported(loaded):
     files = loaded.landed("crime", "*-metropolitan-street.csv")
     counts = [len(read(file)) for file in files]
     allowed, measured = loaded.page("quality").chart(
-        "crime_bronze.street.max_monthly_change", "COUNT(*) for force metropolitan, limit 30%"
+        "crime_bronze.street.max_monthly_change", "±30%: COUNT(*) for force metropolitan"
     )
     assert (measured["x"], measured["y"]) == (["2023-05", "2023-06", "2023-08"], counts)
     assert allowed["base"] == pytest.approx([0.7 * count for count in counts[:-1]])

@@ -70,7 +70,8 @@ def lsoa_layer(reader: Reader, months: Sequence[str], types: Sequence[str]) -> d
 def _shapes(outlines: Sequence[str | None], tolerance: float) -> list[Any]:
     import shapely
 
-    exact = shapely.make_valid(shapely.from_wkt(outlines), method="structure", keep_collapsed=False)
+    # The buffer drops the stray lines that BigQuery's repair of a polygon can leave.
+    exact = shapely.buffer(shapely.make_valid(shapely.from_wkt(outlines)), 0)
     rounded = shapely.set_precision(shapely.simplify(exact, tolerance), GRID)
     # To Plotly, an anticlockwise ring is the whole globe with a hole in it.
     clockwise = shapely.orient_polygons(rounded, exterior_cw=True)

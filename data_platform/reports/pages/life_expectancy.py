@@ -76,9 +76,8 @@ def _against_gdp(periods: Periods) -> Card:
         "showlegend": True,
         "xaxis": {
             "type": "log",
-            "dtick": "D2",
+            "tickvals": [digit * 10**power for power in range(6) for digit in (1, 3)],
             "tickformat": "$,",
-            "minorloglabels": "complete",
             "title": {"text": "Real GDP in billions (log scale)"},
         },
         "yaxis": {"title": {"text": "Life expectancy in years"}},

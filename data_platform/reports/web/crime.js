@@ -91,10 +91,12 @@ function showBoroughs({ month, chosen, byRate }) {
       return { ...area, rate: rateOf(area, month) };
     })
     .sort((a, b) => (byRate && (b.rate ?? -1) - (a.rate ?? -1)) || b.count - a.count);
+  const mark = (row) => (row.force && !isCovered(row, month) ? " *" : "");
+  const partial = rows.some(mark) ? " * Its own force is not loaded." : "";
   showListing(
-    card("boroughs", "Rates are per 1,000 residents."),
-    ["Borough", "Reports", "Per 1,000"],
-    rows.map((row) => [row.name, whole(row.count), row.rate?.toFixed(2) ?? UNKNOWN]),
+    card("boroughs", `Reports by the loaded forces.${partial}`),
+    ["Borough", "Reports", "Per 1,000 residents"],
+    rows.map((row) => [row.name + mark(row), whole(row.count), row.rate?.toFixed(2) ?? UNKNOWN]),
   );
 }
 
@@ -128,7 +130,7 @@ function extent(areas) {
   const numbers = areas.flatMap((area) => area.shape.coordinates.flat(3));
   const axis = (parity) => {
     const sorted = Float64Array.from(numbers.filter((_, index) => index % 2 === parity)).sort();
-    return { range: [sorted[0], sorted.at(-1)] };
+    return { range: [sorted[0] - 0.005, sorted.at(-1) + 0.005] };
   };
   return { lonaxis: axis(0), lataxis: axis(1), fitbounds: false };
 }
