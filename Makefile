@@ -34,7 +34,7 @@ test-wheel: install
 	sh scripts/check-wheel.sh
 
 soak: install
-	$(BIN)/pytest -q -m soak
+	$(BIN)/pytest -q -m soak -n auto
 
 bench: install
 	$(BIN)/python -m benchmarks $(CASES)

@@ -2,9 +2,11 @@
 
 import dagster as dg
 
+from data_platform.automation.cleanup import cleanup_definitions
 from data_platform.automation.definitions import automation_definitions
 from data_platform.automation.executor import in_process_by_default
 from data_platform.automation.fetch import publishers
+from data_platform.reports.assets import report_assets
 from data_platform.settings import Settings
 from data_platform.tables.assets import table_assets
 from data_platform.tables.keys import on_branch, table_name
@@ -23,7 +25,7 @@ plain_tables = [
 project = load_project(modules, plain=plain_tables)
 
 defs = dg.Definitions(
-    assets=[*table_assets(project, settings), *plain_assets],
+    assets=[*table_assets(project, settings), *plain_assets, *report_assets(project, settings)],
     asset_checks=on_branch(dg.load_asset_checks_from_modules(modules)),
     resources=resources(settings),
     executor=in_process_by_default,
@@ -32,4 +34,5 @@ defs = dg.Definitions(
 defs = dg.Definitions.merge(
     defs,
     automation_definitions(defs, project, publishers(modules), settings),
+    cleanup_definitions(settings),
 )

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import dagster as dg
 
+from data_platform.automation.alerts import alert_sensor
 from data_platform.automation.fetch import fetch_job, fetch_schedule
+from data_platform.automation.freshness import refresh_schedules
 from data_platform.automation.jobs import load_landed_job, rebuild_stale_job
 from data_platform.automation.runs import Runs
 from data_platform.automation.sensors import file_sensor
@@ -25,6 +27,12 @@ def automation_definitions(
     with_sources = sorted({project.tables[name].domain for name in project.sources})
     return dg.Definitions(
         jobs=jobs,
-        sensors=[file_sensor(domain, runs) for domain in with_sources],
-        schedules=[fetch_schedule(publisher, job) for publisher, job in fetch_jobs.items()],
+        sensors=[
+            *(file_sensor(domain, runs) for domain in with_sources),
+            alert_sensor(project, settings),
+        ],
+        schedules=[
+            *(fetch_schedule(publisher, job) for publisher, job in fetch_jobs.items()),
+            *refresh_schedules(runs),
+        ],
     )

@@ -93,7 +93,9 @@ def _build(context: dg.OpExecutionContext, runs: Runs, items: Collection[Item]) 
         )
         finished = context.instance.get_run_by_id(result.run_id) or result.dagster_run
         ended = runs.ended(context.instance, finished, run)
-        if ended.canceled or INTERRUPTION in ended.errors:
+        own = context.instance.get_run_by_id(context.run.run_id) or context.run
+        canceling = own.status == dg.DagsterRunStatus.CANCELING
+        if canceling or ended.canceled or INTERRUPTION in ended.errors:
             # The signal was meant for this job, but reached the run inside it.
             raise dg.DagsterExecutionInterruptedError
         context.log.info(f"Run {result.run_id} built {_listed(ended.built)}.")

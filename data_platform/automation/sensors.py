@@ -33,6 +33,7 @@ _UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 def file_sensor(domain: str, runs: Runs) -> dg.SensorDefinition:
     expected = "a whole number of seconds above 0"
     quiet = int(setting("QUIET_SECONDS", "15", pattern=r"[1-9]\d{0,4}", expected=expected))
+    landing = Landing(runs.settings)
 
     @dg.sensor(
         name=f"{domain}_files",
@@ -43,7 +44,7 @@ def file_sensor(domain: str, runs: Runs) -> dg.SensorDefinition:
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         watch = Watch.from_cursor(context.cursor)
-        decision = _Tick(context, domain, runs, watch, quiet, time.time()).decide()
+        decision = _Tick(context, domain, runs, landing, watch, quiet, time.time()).decide()
         context.update_cursor(watch.to_cursor())
         if isinstance(decision, str):
             return dg.SkipReason("\n".join([decision, *watch.notes()]))
@@ -57,14 +58,15 @@ class _Tick:
     context: dg.SensorEvaluationContext
     domain: str
     runs: Runs
+    landing: Landing
     watch: Watch
     quiet_seconds: int
     now: float
 
     def decide(self) -> dg.RunRequest | str:
         """The next run, or why there is none."""
-        watch, landing = self.watch, Landing(self.runs.settings)
-        listing = landing.list(self.domain)
+        watch = self.watch
+        listing = self.landing.list(self.domain)
         self._notice_changes(listing)
         if watch.run and not self._settle_run():
             return "Waiting for the last run to end."
@@ -74,7 +76,7 @@ class _Tick:
             return "Files have changed. Waiting in case more is being written."
         if self._job_is_loading():
             return "Waiting for the job that is loading files."
-        if watch.compare_at is not None and (reason := self._compare(listing, landing)):
+        if watch.compare_at is not None and (reason := self._compare(listing)):
             return reason
         return self._next_run() or "Nothing to load."
 
@@ -95,13 +97,13 @@ class _Tick:
             watch.arrivals, watch.changed_at = arrivals, self.now
             watch.compare_at = self.now + self.quiet_seconds
 
-    def _compare(self, listing: Listing, landing: Landing) -> str | None:
+    def _compare(self, listing: Listing) -> str | None:
         """Takes up the content that the warehouse lacks, or says why that must wait."""
         watch, project = self.watch, self.runs.project
         found, published = self._survey(listing), self._published()
         try:
             with open_warehouse(self.runs.settings, self.context.log.warning) as warehouse:
-                new = {due.item: due for due in unloaded(found, landing, warehouse)}
+                new = {due.item: due for due in unloaded(found, self.landing, warehouse)}
         except (PlatformError, OSError) as error:
             return f"Waiting for a file that cannot be read: {error}"
         patient_until = watch.changed_at + PART_OF_DELIVERY_PATIENCE * self.quiet_seconds

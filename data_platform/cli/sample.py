@@ -37,6 +37,10 @@ def command(
             for domain in chosen:
                 dropped = samples.remove(domain, landing, warehouse)
                 click.echo(f"Removed the {domain} sample and {len(dropped)} tables built from it.")
+            # Imported here so that --help stays quick.
+            from data_platform.reports.site import refresh_existing
+
+            refresh_existing(warehouse, settings)
             return
         for domain in chosen:
             samples.require_no_real_data(domain, landing, warehouse)

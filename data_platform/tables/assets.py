@@ -56,7 +56,9 @@ def _step(tables: Sequence[Table], project: Project, settings: Settings) -> dg.A
                 result = recheck([table for table in tables if table.name in checked], run)
                 yield from _check_results(context, result, result.audited)
                 return
-            with run.warehouse.writing(table.name for table in tables):
+            # Tables that share a check take turns, or each could pass against the other's old rows.
+            owners = {check.owner for table in tables for check in table.checks if check.owner}
+            with run.warehouse.writing({table.name for table in tables} | owners):
                 result = build(tables, run)
                 if result.problems:
                     yield from _refuse(context, result, run)

@@ -8,6 +8,7 @@ import pytest
 
 from data_platform.automation.sensors import LOST_AFTER_SECONDS
 from data_platform.months import add_months, last_ended_month, month_range
+from data_platform.warehouse.history import history_of
 from data_platform_tests.automation.conftest import REVENUE, REVENUE_HEADER
 
 DELIVERY = """
@@ -217,3 +218,31 @@ def test_a_delivery_is_tried_again_once_the_file_that_spoiled_it_is_gone(worksho
     assert shop.watch(after=600) == ["failed items orders"] * 3
     broken.unlink()
     assert shop.watch() == ["items orders"]
+
+
+def test_content_that_was_rolled_back_starts_nothing(shop, workshop):
+    for units in (1, 2):
+        shop.sell("2024-01", units)
+        shop.watch()
+    with workshop.warehouse() as warehouse:
+        history_of(warehouse).rollback(shop.instance.get_runs()[0].run_id, with_later=False)
+    shop.sell("2024-01", 2)
+    assert (shop.watch(), shop.job("load_landed"), shop.total()) == ([], [], 1)
+    shop.sell("2024-01", 3)
+    assert (shop.watch(), shop.total()) == (["2024-01 revenue sales total"], 3)
+
+
+def test_a_monthly_plain_asset_that_takes_no_range_gets_a_run_a_month(shop, workshop):
+    workshop.python(
+        "plain",
+        """
+        from data_platform.tables.keys import monthly_partitions
+
+        @dg.asset(deps=[["shop_bronze", "sales"]], partitions_def=monthly_partitions("2010-12"))
+        def told(context) -> None:
+            context.log.info(context.partition_key)
+        """,
+    )
+    shop.load_definitions().sell("2024-01")
+    shop.sell("2024-02")
+    assert shop.watch() == ["2024-01 prices revenue sales told", "2024-02 revenue sales told total"]

@@ -30,7 +30,9 @@ def target(tmp_path):
 
 def fetch(address, target, report=print):
     with download.connect(report) as client:
-        return client.download(f"{address}/fruit.csv?key=secret", target, partial_files.csv_with("name"))
+        return client.download(
+            f"{address}/fruit.csv?key=secret", target, partial_files.csv_with("name")
+        )
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=str)
