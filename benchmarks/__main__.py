@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from benchmarks import crime, startup, tpch
+from benchmarks import crime, startup, taxi, tpch
 from benchmarks.timing import WORK, report
 
 CASES = {
@@ -17,6 +17,7 @@ CASES = {
     "crime-36": lambda runs: crime.cold(36, runs),
     "corrected-36": lambda runs: crime.corrected_month(36, runs),
     "corrected-190": lambda runs: crime.corrected_month(190, runs),
+    "taxi": taxi.month,
     "definitions": startup.definitions,
     "commands": startup.commands,
 }

@@ -18,15 +18,13 @@ GOLD = {
 
 
 def landed(months: int) -> tuple[Path, str]:
-    landing = WORK / "landing" / f"crime-{months}"
     first = add_months(LAST, 1 - months)
-    if not landing.exists():
-        draft = landing.with_name("draft") / "crime"
-        draft.mkdir(parents=True)
-        write(draft, 1, month_range(first, LAST))
-        shutil.rmtree(draft / "geography")
-        draft.parent.rename(landing)
-    return landing, f"{first}...{LAST}"
+
+    def write_streets(folder: Path) -> None:
+        write(folder, 1, month_range(first, LAST))
+        shutil.rmtree(folder / "geography")
+
+    return sides.landed(f"crime-{months}", "crime", write_streets), f"{first}...{LAST}"
 
 
 def cold(months: int, runs: int) -> None:

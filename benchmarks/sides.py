@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +47,18 @@ class Home:
             **self.variables,
             **variables,
         )
+
+
+def landed(name: str, domain: str, write: Callable[[Path], object]) -> Path:
+    """A landing folder of generated files, which is kept for later sittings."""
+    landing = WORK / "landing" / name
+    if not landing.exists():
+        draft = landing.with_name("draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        (draft / domain).mkdir(parents=True)
+        write(draft / domain)
+        draft.rename(landing)
+    return landing
 
 
 def environment(name: str) -> Path:

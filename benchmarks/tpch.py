@@ -28,12 +28,7 @@ GOLD_QUERIES = {
 
 
 def landed(scale: float, form: str = "parquet") -> Path:
-    landing = WORK / "landing" / f"tpch-{scale:g}-{form}"
-    if not landing.exists():
-        draft = landing.with_name("draft")
-        write(draft / "tpch", scale, form=form)
-        draft.rename(landing)
-    return landing
+    return sides.landed(f"tpch-{scale:g}-{form}", "tpch", lambda to: write(to, scale, form=form))
 
 
 def cold(scale: float, runs: int) -> None:
