@@ -23,13 +23,18 @@ def _asset(domain: str, page: str, project: Project, settings: Settings) -> dg.A
     tables = [table for table in project.tables.values() if table.domain == domain]
     gold = [table for table in tables if table.layer == "gold"]
 
-    @dg.asset(
-        key=asset_key(f"{GROUP}.{domain}"),
+    spec = dg.AssetSpec(
+        asset_key(f"{GROUP}.{domain}"),
         deps=[asset_key(table.name) for table in gold or tables],
         description=f"Brings the dashboard up to date with the tables of {domain}.",
         group_name=GROUP,
         kinds={"plotly"},
         metadata=_links(settings, page),
+    )
+
+    @dg.multi_asset(
+        name=f"{GROUP}__{domain}",
+        specs=[spec],
         backfill_policy=dg.BackfillPolicy.single_run(),
         required_resource_keys={"warehouse"},
     )

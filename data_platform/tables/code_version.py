@@ -34,6 +34,7 @@ class Reach:
         return digest(sorted(_parsed(file)[0] for file in self.files))
 
 
+@cache
 def reach(module_file: Path) -> Reach:
     files: set[Path] = set()
     libraries: set[str] = set()
@@ -94,7 +95,12 @@ def _imports(file: Path) -> tuple[list[Path], set[str]]:
 
 
 def _imported_names(tree: ast.Module) -> Iterator[tuple[int, str]]:
-    for node in ast.walk(tree):
+    waiting: list[ast.AST] = [tree]
+    for node in waiting:
+        # Imports are statements, so the expressions, which are most of a tree, are passed over.
+        waiting += (
+            child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)
+        )
         if isinstance(node, ast.Import):
             yield from ((0, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
