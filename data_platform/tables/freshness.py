@@ -67,6 +67,6 @@ def source_age(
     version = loaded[newest]
     if newest == WHOLE:
         since = max(part.arrived or version.time for part in version.landed.values())
-        return Age(name, "new content last arrived", now - since, limit, version.run_id)
+        return Age(name, "last new content", now - since, limit, version.run_id)
     ended = datetime.strptime(add_months(newest, 1), "%Y-%m").replace(tzinfo=UTC)
     return Age(name, f"newest month {newest} ended", now - ended, limit, version.run_id)
