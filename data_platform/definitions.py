@@ -1,5 +1,11 @@
 """The code location."""
 
+import gc
+
+# Loading makes a million objects that live as long as the process. Searching them for garbage
+# again and again takes a fifth of a short run.
+gc.disable()
+
 import dagster as dg
 
 from data_platform.automation.cleanup import cleanup_definitions
@@ -36,3 +42,6 @@ defs = dg.Definitions.merge(
     automation_definitions(defs, project, publishers(modules), settings),
     cleanup_definitions(settings),
 )
+
+gc.freeze()
+gc.enable()
