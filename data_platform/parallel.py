@@ -1,8 +1,14 @@
-"""Overlaps work that the engines do outside the interpreter's lock."""
+"""Overlaps work that the engines do outside the interpreter's lock.
+
+Python handles a signal only in the main thread, and only between engine calls. So the main thread
+just waits, and on Ctrl-C leaves the workers behind. They never publish, and end with the process.
+A ThreadPoolExecutor would wait for them, even at exit."""
 
 import os
+import threading
+from collections import deque
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,7 +19,34 @@ _WORKERS = min(4, os.cpu_count() or 1)
 
 
 def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[Result]:
-    if len(items) < 2:
+    """The results in order, or the error of the first item that failed."""
+    if len(items) < 2 and threading.current_thread() is not threading.main_thread():
         return [work(item) for item in items]
-    with ThreadPoolExecutor(_WORKERS) as pool:
-        return list(pool.map(work, items))
+    waiting = deque(enumerate(items))
+    results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+
+    def serve() -> None:
+        with suppress(IndexError):
+            while not errors:
+                index, item = waiting.popleft()
+                try:
+                    results[index] = work(item)
+                except BaseException as error:
+                    errors[index] = error
+
+    workers = [threading.Thread(target=serve, daemon=True) for _ in list(items)[:_WORKERS]]
+    try:
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+    finally:
+        waiting.clear()
+    if errors:
+        raise errors[min(errors)]
+    return [results[index] for index in range(len(items))]
+
+
+def interruptibly(work: Callable[[], Result]) -> Result:
+    return in_threads(lambda call: call(), [work])[0]

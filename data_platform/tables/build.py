@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from data_platform.errors import PlatformError
 from data_platform.months import describe_months
-from data_platform.parallel import in_threads
+from data_platform.parallel import in_threads, interruptibly
 from data_platform.tables.audit import Audited, audit
 from data_platform.tables.reshaping import follow_views, require_readable_files
 from data_platform.tables.table import Run, Staged, Table, versions_of
@@ -43,6 +43,10 @@ class Build:
 
 def build(tables: Sequence[Table], run: Run) -> Build:
     """Builds one table, or the tables of one delivery. The caller holds their writing lock."""
+    return interruptibly(lambda: _build(tables, run))
+
+
+def _build(tables: Sequence[Table], run: Run) -> Build:
     published = run.warehouse.published()
     staged = dict(
         zip(
