@@ -24,6 +24,7 @@ from data_platform.warehouse.records import StoredTable, Tables, visible
 
 # DuckDB 1.5 clients read this format. Small blocks keep the file near 100 kB.
 _FILE_OPTIONS = "STORAGE_VERSION 'v1.5.0', BLOCK_SIZE 16384"
+_LARGEST_CATALOG_BYTES = 64 * 2**20
 
 
 def create_views(
@@ -120,11 +121,16 @@ class Catalog:
                 f"kept in {self.link.resolve()}. Connect read-only to avoid this."
             )
         for stray in (self.link, _wal_of(self.link)):
-            if stray.exists() and not stray.is_symlink():
+            if stray.exists() and not stray.is_symlink() and not self._is_our_copy(stray):
                 kept = self._store.root / "kept" / timestamped_id() / stray.name
                 kept.parent.mkdir(parents=True)
                 stray.rename(kept)
                 self._warn(f"{stray} was not written by the platform. It is kept as {kept}.")
+
+    def _is_our_copy(self, file: Path) -> bool:
+        """A backup tool may have put a catalog in the place of the link to it."""
+        small = file == self.link and file.stat().st_size < _LARGEST_CATALOG_BYTES
+        return small and any(self._store.root.glob(f"catalogs/*_{digest(file.read_bytes())}"))
 
     def _shown(self) -> str | None:
         if not (self.link.is_symlink() and self.link.exists()):

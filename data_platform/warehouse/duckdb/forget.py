@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def forget(warehouse: "DuckDBWarehouse", file: str) -> tuple[Snapshot, list[str]]:
     """Also gives the tables that hold what was made of those rows, until they are run again."""
     store = warehouse.store
-    store.head(warehouse.branch)
+    warehouse.prepare()
     with store.between_steps(warehouse.branch), store.lock():
         head = store.head(warehouse.branch)
         tables = store.tables(head)

@@ -24,8 +24,10 @@ def _scan(table: StoredTable, files: list[DataFile], root: Path) -> pl.LazyFrame
     if not table.has_contract:
         return frame
     first = files[0]
+    # Unlike pl.col, a rename never takes a publisher's column name for a pattern.
+    frame = frame.rename({stored: name for name, stored in first.stored_as.items()})
     return frame.with_columns(
-        (pl.col(first.stored_as.get(c.name, c.name)) if c.name in first.types else pl.lit(None))
+        (pl.col(c.name) if c.name in first.types else pl.lit(None))
         .cast(dtype_of(c.type))
         .alias(c.name)
         for c in table.columns

@@ -49,19 +49,28 @@ def merge(warehouse: "DuckDBWarehouse", branch: str) -> tuple[Snapshot | None, b
             )
         if not changed:
             earlier = (s for s in store.history(main) if (s.action, s.note) == ("merge", branch))
-            return next(earlier, None), False
+            latest = next(earlier, None)
+            if latest and latest.time > head.time:  # It was cut off halfway.
+                _catch_up(warehouse, head, latest)
+            return latest, False
         for name, table in changed.items():
             if table:
                 withheld = after_publishing(withheld, store.tables(main).get(name), table)
         merged = store.successor(main, changed, withheld, action="merge", note=branch)
         warehouse.commit(merged)
-        # The branch goes on from the new main, so that it can be run and merged again.
-        tables = store.tables(merged)
-        caught_up = {name: tables.get(name) for name in _differing(head, merged)}
-        warehouse.commit(
-            store.successor(head, caught_up, withheld, action="branch", base=merged.id, note=branch)
-        )
+        _catch_up(warehouse, head, merged)
         return merged, True
+
+
+def _catch_up(warehouse: "DuckDBWarehouse", head: Snapshot, merged: Snapshot) -> None:
+    """The branch goes on from the new main, so that it can be run and merged again."""
+    store = warehouse.store
+    tables = {name: store.tables(merged).get(name) for name in _differing(head, merged)}
+    warehouse.commit(
+        store.successor(
+            head, tables, store.withheld(merged), action="branch", base=merged.id, note=head.branch
+        )
+    )
 
 
 def _require_repaired(store: Store, branch: str) -> None:

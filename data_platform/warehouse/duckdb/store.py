@@ -45,8 +45,19 @@ class _Header(msgspec.Struct):
 EMPTY = Snapshot(format=FORMAT, id="empty", time=datetime.fromtimestamp(0, UTC))
 
 
+def _incomplete(missing: object) -> PlatformError:
+    return PlatformError(
+        f"The warehouse lacks {missing}. Restore the whole store folder from a backup."
+    )
+
+
 class Store:
     def __init__(self, home: Path) -> None:
+        if {"?", "\\"} & set(str(home)):
+            raise PlatformError(
+                f"DuckDB cannot write in a folder with ? or \\ in its path, like {home}. "
+                "Rename the folder, or choose another DATA_PLATFORM_HOME."
+            )
         self.home = home
         self.root = home / "store"
         self._records: dict[str, StoredTable] = {}
@@ -61,13 +72,19 @@ class Store:
 
     def head(self, branch: str) -> Snapshot:
         path = self.of_branch("heads", branch)
+        has_published = (self.root / "snapshots").exists()
         if path.exists():
-            return self.snapshot(path.read_text().strip())
+            try:
+                return self.snapshot(path.read_text().strip())
+            except FileNotFoundError as error:
+                raise _incomplete(error.filename) from None
         if branch != MAIN:
             raise PlatformError(
                 f"There is no branch named {branch} in {self.home}. "
                 f"`data-platform branch create {branch}` makes one."
             )
+        if has_published:
+            raise _incomplete(path)
         return EMPTY
 
     @staticmethod
@@ -158,6 +175,10 @@ class Store:
 
     def advance(self, snapshot: Snapshot) -> None:
         """Makes the snapshot the head of its branch. The caller holds the `heads` lock."""
+        if not (main := self.of_branch("heads", MAIN)).exists():
+            # From here on, a missing head is damage, and gc must not take it for an empty store.
+            self.head(MAIN)
+            durable.write_atomically(main, EMPTY.id.encode())
         path = Path(self._snapshot_path(snapshot.id))
         durable.write_atomically(path, msgspec.json.encode(snapshot))
         durable.write_atomically(self.of_branch("heads", snapshot.branch), snapshot.id.encode())

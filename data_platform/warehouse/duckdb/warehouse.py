@@ -15,13 +15,14 @@ from data_platform.digest import digest
 from data_platform.errors import PlatformError
 from data_platform.parallel import in_threads
 from data_platform.warehouse.duckdb import proofs, rejected
+from data_platform.warehouse.duckdb.branches import branch_names
 from data_platform.warehouse.duckdb.catalog import Catalog, create_views
 from data_platform.warehouse.duckdb.conform import conforming_columns, require_exact_types
 from data_platform.warehouse.duckdb.engine import Engine
 from data_platform.warehouse.duckdb.history import DuckDBHistory
 from data_platform.warehouse.duckdb.leases import share, take_lease
 from data_platform.warehouse.duckdb.statements import identifier, over_files
-from data_platform.warehouse.duckdb.store import Snapshot, Store, timestamped_id
+from data_platform.warehouse.duckdb.store import EMPTY, Snapshot, Store, timestamped_id
 from data_platform.warehouse.interface import (
     IsKey,
     Publication,
@@ -51,12 +52,16 @@ class DuckDBWarehouse(Warehouse):
         return Catalog(self.store, branch, self._warn)
 
     def prepare(self) -> None:
-        head = self.store.head(self.branch)
-        self._held.enter_context(take_lease(self.store))
+        self.store.head(self.branch)
         (self.store.root / "scratch").mkdir(parents=True, exist_ok=True)
-        if head.tables and not self.catalog.shows(head):
-            with self.store.lock(), self.engine.cursor() as cursor:
-                self.catalog.point_to(self.catalog.build(self.store.head(self.branch), cursor))
+        with self.store.lock():
+            # Under the lock, no snapshot is older than the lease but not yet the head.
+            self._held.enter_context(take_lease(self.store))
+            for branch in branch_names(self.store):
+                head, catalog = self.store.head(branch), self.catalog_of(branch)
+                if head is not EMPTY and not catalog.shows(head):
+                    with self.engine.cursor() as cursor:
+                        catalog.point_to(catalog.build(head, cursor))
 
     def published(self) -> Tables:
         return self.store.tables(self.store.head(self.branch))
