@@ -56,6 +56,8 @@ class LandedFile:
 
     @contextmanager
     def _whole_file(self) -> Iterator[Path]:
+        if (shown := self.name.encode(errors="replace").decode()) != self.name:
+            raise PlatformError(f"The name of {shown} is not UTF-8 text. Rename the file.")
         self._require_unchanged()
         try:
             yield self.path
