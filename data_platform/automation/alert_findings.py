@@ -8,6 +8,7 @@ import dagster as dg
 import msgspec
 
 from data_platform.automation.due import Item, describe
+from data_platform.automation.runs import STARTED_BY, error_text
 from data_platform.digest import digest
 from data_platform.settings import MONTH_PATTERN
 from data_platform.tables.keys import asset_key, table_name
@@ -106,7 +107,7 @@ def _events(
 def _failure(
     instance: dg.DagsterInstance, run: dg.DagsterRun, event: dg.DagsterEvent, items: set[Item]
 ) -> Finding | None:
-    text, details = _error(event), event.step_failure_data.user_failure_data
+    text, details = error_text(event), event.step_failure_data.user_failure_data
     if not details:
         if "AssetCheckFailedError" in text:
             return None  # The check's own finding has the numbers.
@@ -115,9 +116,9 @@ def _failure(
     if blamed := details.metadata.get("failed_months"):
         items = {item for item in items if item.month in blamed.value} or items  # type: ignore[operator]
     # A job repeats the errors of the runs that it started, which have findings of their own.
-    for child in instance.get_runs(dg.RunsFilter(tags={"data_platform/started_by": run.run_id})):
+    for child in instance.get_runs(dg.RunsFilter(tags={STARTED_BY: run.run_id})):
         for failure in _events(instance, child)[_Type.STEP_FAILURE]:
-            text = text.replace(_error(failure), "")
+            text = text.replace(error_text(failure), "")
     text = re.sub(r"(?m)^Failed: .*\nPublished: .*", "", text).strip()
     return _finding(items, text, _INCIDENTAL.sub("", text).splitlines()) if text else None
 
@@ -127,13 +128,6 @@ def _finding(items: set[Item], text: str, causes: Sequence[str]) -> Finding:
     if unnamed and not any(text.startswith(item.table) for item in items):
         text = f"{', '.join(unnamed)}: {text}"
     return Finding(frozenset(items), text, causes=frozenset(map(digest, causes)))
-
-
-def _error(event: dg.DagsterEvent) -> str:
-    error, details = event.step_failure_data.error, event.step_failure_data.user_failure_data
-    if details:
-        return details.description or f"{event.step_key} failed."
-    return f"{event.step_key}: {(error.cause or error).message.strip() if error else 'failed'}"
 
 
 def _check(event: dg.DagsterEvent, months: Iterable[str]) -> tuple[Finding | None, set[Item]]:

@@ -9,7 +9,7 @@ from pydantic import Field
 from data_platform.automation.backlog import Backlog
 from data_platform.automation.due import Item, Why, describe, missing, stale, unloaded
 from data_platform.automation.plan import Plan
-from data_platform.automation.runs import INTERRUPTION, Runs
+from data_platform.automation.runs import INTERRUPTION, STARTED_BY, Runs
 from data_platform.automation.survey import survey
 
 LOAD_JOB = "load_landed"
@@ -87,7 +87,7 @@ def _build(context: dg.OpExecutionContext, runs: Runs, items: Collection[Item]) 
                 "resources": {"options": {"config": options.model_dump()}},
             },
             asset_selection=request.asset_selection,
-            tags={**request.tags, "data_platform/started_by": context.run.run_id},
+            tags={**request.tags, STARTED_BY: context.run.run_id},
             instance=context.instance,
             raise_on_error=False,
         )

@@ -18,6 +18,16 @@ from data_platform.warehouse.records import WHOLE, Tables
 
 _Type = dg.DagsterEventType
 INTERRUPTION = "The run was interrupted."
+STARTED_BY = "data_platform/started_by"
+
+
+def error_text(failure: dg.DagsterEvent) -> str:
+    error, details = failure.step_failure_data.error, failure.step_failure_data.user_failure_data
+    if details or not error:
+        return (details and details.description) or f"{failure.step_key} failed."
+    if "ExecutionInterrupted" in error.message:
+        return INTERRUPTION
+    return f"{failure.step_key}: {(error.cause or error).message.strip()}"
 
 
 @dataclass(frozen=True)
@@ -101,16 +111,9 @@ class Runs:
             if event.asset_key:
                 built.add(Item(table_name(event.asset_key), event.partition or WHOLE))
                 continue
-            error, details = (
-                event.step_failure_data.error,
-                event.step_failure_data.user_failure_data,
-            )
-            if details:
-                errors.append(details.description or "")
+            errors.append(error_text(event))
+            if details := event.step_failure_data.user_failure_data:
                 blamed |= self._blamed(event.step_key, details.metadata)
-            elif error:
-                text = f"{event.step_key}: {(error.cause or error).message.strip()}"
-                errors.append(INTERRUPTION if "ExecutionInterrupted" in error.message else text)
         return Ended(built & items, blamed, errors, run.status == dg.DagsterRunStatus.CANCELED)
 
     def _blamed(self, step: str | None, metadata: Mapping[str, Any]) -> dict[str, Sequence[str]]:

@@ -201,7 +201,7 @@ def test_an_idle_tick_over_5000_files_is_quick_and_opens_none(shop, workshop):
     assert seconds < 0.5
 
 
-@pytest.mark.parametrize(("branch", "sensors"), [("main", ["shop_files"]), ("trial", [])])
+@pytest.mark.parametrize(("branch", "sensors"), [("main", ["shop_files", "alerts"]), ("trial", [])])
 def test_sensors_run_by_default_and_only_on_main(shop, workshop, branch, sensors):
     workshop.settings = replace(workshop.settings, branch=branch)
     found = shop.load_definitions().defs.sensors or []
