@@ -4,6 +4,7 @@ Python handles a signal only in the main thread, and only between engine calls. 
 just waits, and on Ctrl-C leaves the workers behind. They never publish, and end with the process.
 A ThreadPoolExecutor would wait for them, even at exit."""
 
+import atexit
 import os
 import threading
 from collections import deque
@@ -16,6 +17,7 @@ Result = TypeVar("Result")
 
 # Each engine call has threads of its own; a few calls at once are enough to fill the gaps.
 _WORKERS = min(4, os.cpu_count() or 1)
+_SECONDS_TO_STOP = 3
 
 
 def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[Result]:
@@ -25,6 +27,7 @@ def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[
     waiting = deque(enumerate(items))
     results: dict[int, Result] = {}
     errors: dict[int, BaseException] = {}
+    ended = threading.Semaphore(0)
 
     def serve() -> None:
         with suppress(IndexError):
@@ -34,15 +37,21 @@ def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[
                     results[index] = work(item)
                 except BaseException as error:
                     errors[index] = error
+        ended.release()
 
     workers = [threading.Thread(target=serve, daemon=True) for _ in list(items)[:_WORKERS]]
     try:
         for worker in workers:
             worker.start()
-        for worker in workers:
-            worker.join()
-    finally:
+        for _ in workers:
+            # Not join: once interrupted, it takes the thread for ended.
+            ended.acquire()
+    except BaseException:
         waiting.clear()
+        # Closing the warehouse stops its queries. One that ends during shutdown aborts Python.
+        for worker in filter(lambda worker: worker.ident, workers):
+            atexit.register(worker.join, _SECONDS_TO_STOP)
+        raise
     if errors:
         raise errors[min(errors)]
     return [results[index] for index in range(len(items))]

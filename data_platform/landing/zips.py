@@ -89,6 +89,10 @@ def _readable_entry(
             f"{label}: {name!r} unpacks to {entry.file_size:,} bytes, over the limit of "
             f"{max_bytes:,}. If that size is right, unzip it and land the file."
         )
+    # Listing a zip needs none of the reader's libraries.
+    from data_platform.landing.reader.limits import require_sane_unpacking
+
+    require_sane_unpacking(sum(e.file_size for e in opened.infolist()), opened.start_dir, label)
     return entry
 
 

@@ -74,7 +74,7 @@ def test_commands_on_a_full_disk_change_nothing_and_gc_makes_room(site, small_di
     site.assert_holds(1)
 
 
-@pytest.mark.parametrize("size", [1, pytest.param(40, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("size", [1, pytest.param(20, marks=pytest.mark.soak)])
 def test_a_file_that_cannot_grow_loses_nothing(site, size):
     shop.land(site.home, 2)
     assert "File too large" in site.run(ok=False, limits=[(resource.RLIMIT_FSIZE, size * KB)])

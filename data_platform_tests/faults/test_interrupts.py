@@ -129,6 +129,12 @@ def test_the_ui_terminates_a_long_query(endless, empty_site):
             while client.get_run_status(run_id) != dg.DagsterRunStatus.CANCELED:
                 assert time.monotonic() < deadline
                 time.sleep(0.2)
+            with endless.instance() as instance:
+                (start,) = instance.all_logs(run_id, of_type=dg.DagsterEventType.STEP_START)
+            with pytest.raises(ProcessLookupError):
+                while time.monotonic() < deadline:
+                    os.kill(start.dagster_event.pid, 0)
+                    time.sleep(0.2)
         finally:
             server.terminate()
     shop.land(endless.home, 2)

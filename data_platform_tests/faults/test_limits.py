@@ -25,6 +25,12 @@ def zip_of_a_huge_member(path):
         archive.filelist[0].file_size = 9 << 30
 
 
+def zip_that_swells(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(70):
+            archive.writestr(f"{number}.csv", "a\n" + "1" * MIB)
+
+
 def zip_of_many_members(path):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("t.csv", "a\n1\n")
@@ -52,6 +58,7 @@ def one_long_line(path):
 CELL = b"<c><v>1</v></c>"
 PAST_LIMITS = {
     "huge.zip": (zip_of_a_huge_member, "over the limit of 8,589,934,592"),
+    "swelling.zip": (zip_that_swells, "100 times"),
     "many.zip": (zip_of_many_members, "over the limit of 100,000"),
     "huge.csv.gz": (lambda p: p.write_bytes(gzip.compress(b"1\n" * MIB) * 400), "100 times"),
     "huge.xlsx": (lambda p: workbook(p, [b" " * MIB] * 70), "100 times"),
