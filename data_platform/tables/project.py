@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from data_platform.errors import PlatformError
+from data_platform.tables.across_months import require_own_month
 from data_platform.tables.code_version import PACKAGE, reach
 from data_platform.tables.contract import split_name
 from data_platform.tables.polars_model import PolarsModel
@@ -86,6 +87,7 @@ def load_project(
             with _in_file(path):
                 _require_defined(reads[name], declared.keys() | set(plain))
                 table = tables[name] = declaration.resolve(tables, path)
+                require_own_month(table, tables)
                 _require_defined(table.parents, declared.keys() | set(plain))
     # A check may read a table that its query does not, and that can close a circle too.
     step_of = {name: table.delivery or name for name, table in tables.items()}

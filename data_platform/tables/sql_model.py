@@ -97,7 +97,10 @@ class SqlModel:
             self.query, {n: upstream[n].columns if n in upstream else None for n in reads}
         )
         if unused := header.columns.keys() - dict(lineage.outputs).keys():
-            raise PlatformError(f"the query does not return {', '.join(sorted(unused))}.")
+            raise PlatformError(
+                f"the query does not return {', '.join(sorted(unused))}. "
+                f"It returns {', '.join(dict(lineage.outputs))}."
+            )
         columns = [self._column(name, traced, upstream) for name, traced in lineage.outputs]
         monthly, is_view = header.materialize == "monthly", header.materialize == "view"
         validate_columns(columns, monthly)

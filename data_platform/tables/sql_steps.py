@@ -33,7 +33,7 @@ def _told(node: exp.Expr) -> Iterator[str]:
         yield f"kept rows where {_sql(where.this)}"
     if group := node.args.get("group"):
         yield f"grouped by {_sql(group).strip().removeprefix('GROUP BY ')}"
-    elif isinstance(node, exp.Select) and any(map(_aggregates, node.selects)):
+    elif isinstance(node, exp.Select) and any(map(aggregates, node.selects)):
         yield "aggregated all rows into one"
     if having := node.args.get("having"):
         yield f"kept groups where {_sql(having.this)}"
@@ -45,7 +45,7 @@ def _told(node: exp.Expr) -> Iterator[str]:
         yield f"kept at most {_sql(limit.expression)} rows"
 
 
-def _aggregates(column: exp.Expr) -> bool:
+def aggregates(column: exp.Expr) -> bool:
     own = column.walk(prune=lambda node: isinstance(node, exp.Window | exp.Query))
     return any(isinstance(node, exp.AggFunc) for node in own)
 
