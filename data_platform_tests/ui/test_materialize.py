@@ -47,11 +47,18 @@ def test_materialize_all_succeeds_for_every_asset_and_month(demo, server, screen
     screen.page.get_by_role("button", name="All", exact=True).click()
     screen.see(f"{len(demo.months)} partitions")
     backfill = screen.launch(screen.button("Launch backfill"))
-    wait_for(lambda: screen.instance.get_backfill(backfill).backfill_end_timestamp, "the backfill")
+    assets = server.ask("{ assetNodes { assetKey { path } isPartitioned } }")["assetNodes"]
 
+    def done():
+        # Dagster marks a backfill as ended up to 30 seconds after its last run.
+        ended = [run for run in screen.runs_of(backfill) if run.is_finished]
+        covered = {key for run in ended for key in run.asset_selection}
+        given_up = screen.instance.get_backfill(backfill).backfill_end_timestamp
+        return len(covered) == len(assets) or given_up
+
+    wait_for(done, "the backfill")
     runs = screen.runs_of(backfill)
     assert {run.status for run in runs} == {dg.DagsterRunStatus.SUCCESS}
-    assets = server.ask("{ assetNodes { assetKey { path } isPartitioned } }")["assetNodes"]
     assert screen.materialized(*runs) == {
         (".".join(asset["assetKey"]["path"]), month)
         for asset in assets
