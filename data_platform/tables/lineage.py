@@ -77,6 +77,12 @@ def trace(query: exp.Query, inputs: Mapping[str, Sequence[Column] | None]) -> Li
         node = scope.expression
         if isinstance(node, exp.SetOperation):
             left, right = (outputs.get(id(side.unnest()), []) for side in (node.left, node.right))
+            if node.args.get("by_name"):
+                right = [(name, dict(right).get(name, Traced())) for name, _ in left]
+            elif left and right and len(left) != len(right):
+                raise PlatformError(
+                    f"the sides of a {node.key.upper()} have {len(left)} and {len(right)} columns."
+                )
             outputs[id(node)] = [
                 (name, Traced(a.origins | b.origins, a.unchanged and b.unchanged))
                 for (name, a), (_, b) in zip(left, right, strict=False)

@@ -27,6 +27,7 @@ from data_platform.warehouse.interface import Query
 from data_platform.warehouse.records import WHOLE, Tables, Version
 
 _HEADER = re.compile(r"\s*/\*(.*?)\*/", re.DOTALL)
+_PLAIN_VALUE = re.compile(r"true|false|[-+]?(0|[1-9][\d_]*)", re.IGNORECASE)
 _VOLATILE = (
     exp.CurrentDate,
     exp.CurrentDatetime,
@@ -61,6 +62,12 @@ class _HeaderLoader(yaml.CSafeLoader):
         if twice := [key for key in keys if keys.count(key) > 1]:
             raise yaml.YAMLError(f"{twice[0]} appears twice")
         return super().construct_mapping(node, deep)
+
+    def construct_object(self, node: yaml.Node, deep: bool = False):  # type: ignore[no-untyped-def]
+        # YAML would take the country NO for false, the code 010 for 8, and 12:30 for 750.
+        if node.tag.endswith((":bool", ":int")) and not _PLAIN_VALUE.fullmatch(str(node.value)):
+            return node.value
+        return super().construct_object(node, deep)
 
 
 @dataclass(frozen=True)

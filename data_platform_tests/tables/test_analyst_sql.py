@@ -68,3 +68,26 @@ def test_a_header_column_that_is_not_returned_is_shown_beside_those_that_are(sho
     shop.model("shop_gold.model", "columns: {Total: {type: NUMERIC}}", query)
     with pytest.raises(PlatformError, match=r"not return Total\. It returns colour, total\."):
         shop.project()
+
+
+def test_codes_in_a_header_stay_as_they_were_written(shop):
+    shop.land("shop/items.csv", "item_id,colour,price\n1,NO,1\n2,010,1\n3,12:30,1\n4,8,1\n")
+    header = "warnings: {accepted_values: {colour: [NO, 010, 12:30], item_id: [1, 2, 3, 4]}}"
+    shop.model("shop_gold.model", header, "SELECT item_id, colour FROM shop_bronze.items")
+    shop.run()
+    outcome = shop.published()["shop_gold.model"].versions[""].outcomes["accepted_values"]
+    assert outcome.summary == "1 row with an unexpected colour"
+
+
+def test_a_union_pairs_columns_by_position_or_by_name(shop):
+    first = "SELECT item_id, colour FROM shop_bronze.items UNION ALL"
+    shop.model("shop_gold.model", "", f"{first} SELECT item_id FROM shop_bronze.items")
+    with pytest.raises(PlatformError, match="a UNION have 2 and 1 columns"):
+        shop.project()
+    query = f"{first} BY NAME SELECT colour, item_id FROM shop_bronze.items"
+    shop.model("shop_gold.model", "", query)
+    assert shop.project().tables["shop_gold.model"].lineage["colour"] == [
+        ("shop_bronze.items", "colour")
+    ]
+    shop.run()
+    assert shop.sql("SELECT count(*) FROM shop_gold.model WHERE colour = 'red'") == [(2,)]
