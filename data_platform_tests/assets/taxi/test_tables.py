@@ -132,6 +132,16 @@ def test_a_model_worse_than_the_mean_is_blocked_and_the_published_one_stays(city
         assert city.published()[table].versions == before[table].versions
 
 
+def test_a_model_never_predicts_the_test_rows_of_another_split(city):
+    city.run(months="2025-01")
+    before = city.published()["taxi_gold.tip_predictions"]
+    seed = {"ops": {"taxi_gold__tip_training_set": {"config": {"seed": 7}}}}
+    city.run("taxi_gold.tip_training_set", config=seed)
+    assert "fitted on another training set" in city.run(before.name, ok=False).error
+    assert city.published()[before.name] == before
+    city.run("taxi_gold.tip_model", before.name)
+
+
 def test_the_order_of_loading_months_changes_nothing(city):
     contents = set()
     for order in (MONTHS, MONTHS[::-1], [MONTHS[1], MONTHS[2], MONTHS[0]]):
