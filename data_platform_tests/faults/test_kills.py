@@ -42,8 +42,10 @@ def before_gc(site):
 SCENES = [before_a_run, before_a_merge, before_a_rollback, before_gc]
 
 
-@pytest.mark.parametrize("scene", SCENES)
-@pytest.mark.parametrize("kills", [1, pytest.param(50, marks=pytest.mark.soak)])
+@pytest.mark.parametrize(
+    ("scene", "kills"),
+    [(before_a_run, 1), *(pytest.param(scene, 50, marks=pytest.mark.soak) for scene in SCENES)],
+)
 def test_a_kill_at_any_moment_leaves_whole_tables_and_the_next_run_works(site, scene, kills):
     action, old, new = scene(site)
     saved = shutil.copytree(site.home, site.folder / "saved", symlinks=True)

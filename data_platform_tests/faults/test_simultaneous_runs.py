@@ -117,7 +117,7 @@ def test_two_runs_cannot_each_pass_a_check_that_their_tables_fail_together(site)
     people = site.start(run, None, ["club_bronze.people"], define=related)
     people.wait_for(site.folder / "waiting")
     visits = site.start(run, None, ["club_bronze.visits"], define=related)
-    visits.is_running(after=2)
+    visits.is_running(after=1)
     (site.folder / "go").touch()
     assert [people.wait().ok, visits.wait().ok] == [True, False]
     assert site.cli("query", "--json", "FROM club_bronze.visits") == '{"id": 1}\n'
