@@ -95,6 +95,11 @@ def _spec(
 
 
 def _run(context: dg.AssetExecutionContext, project: Project, table: Table) -> Run:
+    # Dagster's command line runs every asset when its selection matches none.
+    if context.job_name == "__ASSET_JOB" and not (
+        context.run.asset_selection or context.run.asset_check_selection
+    ):
+        raise PlatformError("The selection matches no asset. Check its spelling.")
     options, monthly = context.resources.options, table.monthly
     has_months = monthly and (context.has_partition_key or context.has_partition_key_range)
     if monthly and context.selected_asset_keys and not has_months:

@@ -4,9 +4,10 @@ import re
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import duckdb
 
@@ -31,6 +32,7 @@ class Engine:
         self._root = root
         self._database: duckdb.DuckDBPyConnection | None = None
         self._opening = threading.Lock()
+        self._in_use: WeakSet[duckdb.DuckDBPyConnection] = WeakSet()
 
     def connection(self) -> duckdb.DuckDBPyConnection:
         with self._opening:
@@ -42,6 +44,7 @@ class Engine:
     def cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
         try:
             with self.connection() as cursor:
+                self._in_use.add(cursor)
                 yield cursor
         except duckdb.Error as error:
             message = str(error).split("\n\nLINE ")[0].removeprefix("Invalid Input Error: ")
@@ -54,7 +57,7 @@ class Engine:
     def result_types(self, query: Query) -> dict[str, str]:
         with self.cursor() as cursor:
             cursor.execute(f"DESCRIBE {self.text(query)}", _values(query))
-            return {name: kind for name, kind, *_ in cursor.fetchall()}
+            return {name.lower(): kind for name, kind, *_ in cursor.fetchall()}
 
     def rows(self, query: Query) -> list[dict[str, Any]]:
         with self.cursor() as cursor:
@@ -73,6 +76,10 @@ class Engine:
             cursor.execute(f"COPY ({select}) TO {target} ({_PARQUET_OPTIONS})", _values(query))
 
     def close(self) -> None:
+        # After Ctrl-C, workers may still be in a query.
+        for cursor in list(self._in_use):
+            with suppress(duckdb.ConnectionException):
+                cursor.interrupt()
         # Lazy frames over views may still hold cursors, so the database closes with the last.
         self._database = None
 

@@ -91,3 +91,8 @@ def test_one_sql_file_is_a_checked_table_whose_columns_can_change(loaded):
     ) == [("latest", "DATE"), ("orders", "VARCHAR")]
     assert publish("orders: {type: INT64}", "COUNT(*) AS orders") == [("orders", "BIGINT")]
     assert loaded.sql("SELECT count(*), sum(orders) FROM tpch_gold.regions") == [(5, 3000)]
+
+
+def test_a_mistyped_selection_builds_nothing(loaded):
+    assert "matches no asset" in loaded.materialize("group:tcph", rebuild=True, ok=False).output
+    assert len(loaded.history("tpch_bronze.orders")) == 1
