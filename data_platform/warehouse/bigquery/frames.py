@@ -1,6 +1,7 @@
 """Tables as Polars frames, read as Arrow with only the columns and partitions asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -9,6 +10,7 @@ import pyarrow as pa
 from google.cloud import bigquery, bigquery_storage
 from google.cloud.bigquery_storage_v1.services.big_query_read import transports
 from polars.io.plugins import register_io_source
+from pyarrow import parquet
 
 from data_platform.polars_types import dtype_of
 from data_platform.warehouse.bigquery.names import Names, identifier, path, unique
@@ -84,12 +86,26 @@ def _batches(
         # A session reads the table as it was when the session began.
         require_unchanged(tables)
         for session in sessions:
-            schema = pa.ipc.read_schema(pa.py_buffer(session.arrow_schema.serialized_schema))
-            for page in (page for one in session.streams for page in client.read_rows(one.name)):
-                content = pa.py_buffer(page.arrow_record_batch.serialized_record_batch)
-                # Bare columns, because BigQuery marks DATETIME and GEOGRAPHY as extension types.
-                arrays = pa.ipc.read_record_batch(content, schema).columns
-                yield pl.DataFrame(pa.table(arrays, names=schema.names))
+            yield from map(pl.DataFrame, _pages(client, session))
+
+
+def save_table(service: Service, table_id: str, target: Path) -> None:
+    """Writes any BigQuery table to a Parquet file."""
+    with service.explained(), _read_client(service) as client:
+        pages = _pages(client, _session(client, service.settings.project, table_id, [], ""))
+        with parquet.ParquetWriter(target, next(pages).schema) as writer:
+            for page in pages:
+                writer.write_table(page)
+
+
+def _pages(client: Any, session: Any) -> Iterator[Any]:
+    """Arrow tables, of which the first is empty."""
+    schema = pa.ipc.read_schema(pa.py_buffer(session.arrow_schema.serialized_schema))
+    # Bare columns, because BigQuery marks DATETIME and GEOGRAPHY as extension types.
+    yield pa.table(schema.empty_table().columns, names=schema.names)
+    for page in (page for one in session.streams for page in client.read_rows(one.name)):
+        content = pa.py_buffer(page.arrow_record_batch.serialized_record_batch)
+        yield pa.table(pa.ipc.read_record_batch(content, schema).columns, names=schema.names)
 
 
 def _read_client(service: Service) -> Any:

@@ -15,7 +15,9 @@ from google.cloud import bigquery
 from data_platform.errors import PlatformError
 from data_platform.warehouse.bigquery.names import Names, literal, path
 from data_platform.warehouse.bigquery.service import Service
+from data_platform.warehouse.duckdb.store import EMPTY, Snapshot
 from data_platform.warehouse.records import FORMAT, Record, StoredTable, Tables
+from data_platform.warehouse.withheld import Withheld
 
 STAGING_DAYS = 1
 OVERTAKEN = "Another run published first"
@@ -26,6 +28,8 @@ _CATALOG = [
 
 class Head(Record, frozen=True, kw_only=True):
     format: int
+    snapshot: Snapshot = EMPTY
+    withheld: list[Withheld] = []
     # Tables and views that are committed, but whose DDL, which no transaction can hold, may not
     # have run yet. For a table, the staging table that holds all its rows meanwhile.
     unfinished: dict[str, str] = {}
@@ -36,7 +40,7 @@ class State:
     commit_id: str = ""
     # The job that is running the unfinished DDL, or was.
     job_id: str = ""
-    unfinished: Mapping[str, str] = field(default_factory=dict)
+    head: Head = field(default_factory=lambda: Head(format=FORMAT))
     tables: Tables = field(default_factory=dict)
 
 
@@ -77,7 +81,7 @@ class Ledger:
         script = Script()
         script.add(
             f"CREATE TABLE IF NOT EXISTS {path(self.log)} (commit_id STRING, time TIMESTAMP, "
-            "action STRING, run_id STRING, name STRING, record STRING, details STRING)",
+            "action STRING, run_id STRING, name STRING, record STRING) CLUSTER BY action, name",
             f"CREATE TABLE IF NOT EXISTS {path(self.catalog)} AS SELECT '' AS name, "
             f"'empty' AS commit_id, '' AS job_id, {script.json(Head(format=FORMAT))} AS record",
         )
@@ -100,27 +104,31 @@ class Ledger:
                 f"reads up to {FORMAT}. Upgrade data-platform."
             )
         tables = {n: msgspec.json.decode(rows[n]["record"], type=StoredTable) for n in sorted(rows)}
-        self._latest = state = State(head["commit_id"], head["job_id"], record.unfinished, tables)
+        self._latest = state = State(head["commit_id"], head["job_id"], record, tables)
         return state
 
     def has(self, commit_id: str) -> bool:
         found = f"SELECT 1 AS one FROM {path(self.log)} WHERE commit_id = {literal(commit_id)}"
         return bool(self._service.rows(found))
 
-    def move_head(self, script: Script, old: str, new: str, unfinished: Mapping[str, str]) -> None:
+    def records(self, action: str, name: str | None = None) -> dict[str, str]:
+        """The log's records of one kind, by commit."""
+        sql = f"SELECT commit_id, record FROM {path(self.log)} WHERE action = {literal(action)}"
+        rows = self._service.rows(sql + (f" AND name = {literal(name)}" if name else ""))
+        return {row["commit_id"]: row["record"] for row in rows}
+
+    def move_head(self, script: Script, old: str, new: str, head: Head) -> None:
         """Fails the script if the head is no longer at the old commit."""
-        head = script.json(Head(format=FORMAT, unfinished=dict(unfinished)))
-        job = "@@script.job_id" if unfinished else "''"
+        job = "@@script.job_id" if head.unfinished else "''"
         script.add(
             f"UPDATE {path(self.catalog)} SET commit_id = IF(commit_id = {literal(old)}, "
-            f"{literal(new)}, ERROR({literal(OVERTAKEN)})), job_id = {job}, record = {head} "
-            "WHERE name = ''"
+            f"{literal(new)}, ERROR({literal(OVERTAKEN)})), job_id = {job}, "
+            f"record = {script.json(head)} WHERE name = ''"
         )
 
-    def record(
-        self, script: Script, commit_id: str, run_id: str, tables: Mapping[str, StoredTable | None]
-    ) -> None:
+    def record(self, script: Script, head: Head, tables: Mapping[str, StoredTable | None]) -> None:
         """None drops a table's record."""
+        commit_id = head.snapshot.id
         records = {name: script.json(table) for name, table in tables.items() if table}
         script.add(
             f"DELETE FROM {path(self.catalog)} WHERE name IN ({', '.join(map(literal, tables))})"
@@ -131,28 +139,24 @@ class Ledger:
                 f"INSERT INTO {path(self.catalog)} (name, commit_id, job_id, record) "
                 f"VALUES {', '.join(rows)}"
             )
-        entries = [
-            ("publish" if name in records else "drop", name, records.get(name, "NULL"), "NULL")
-            for name in tables
-        ]
-        self.append(script, commit_id, run_id, entries)
+        entries = [("publish", name, record) for name, record in records.items()]
+        entries.append(("commit", "", script.json(head.snapshot)))
+        if head.snapshot.withheld == commit_id:
+            entries.append(("withhold", "", script.json(head.withheld)))
+        self.append(script, commit_id, head.snapshot.run_id, entries)
 
     def append(
-        self,
-        script: Script,
-        commit_id: str,
-        run_id: str,
-        entries: Sequence[tuple[str, str, str, str]],
+        self, script: Script, commit_id: str, run_id: str, entries: Sequence[tuple[str, str, str]]
     ) -> None:
-        """Each entry is an action, a table's name, and the SQL for its record and details."""
+        """Each entry is an action, a table's name, and the SQL for its record."""
         rows = (
             f"({literal(commit_id)}, CURRENT_TIMESTAMP(), {literal(action)}, {literal(run_id)}, "
-            f"{literal(name)}, {record}, {details})"
-            for action, name, record, details in entries
+            f"{literal(name)}, {record})"
+            for action, name, record in entries
         )
         script.add(
-            f"INSERT INTO {path(self.log)} (commit_id, time, action, run_id, name, record, details)"
-            f" VALUES {', '.join(rows)}"
+            f"INSERT INTO {path(self.log)} (commit_id, time, action, run_id, name, record) "
+            f"VALUES {', '.join(rows)}"
         )
 
     def _rows(self, fields: Sequence[bigquery.SchemaField]) -> list[Any]:

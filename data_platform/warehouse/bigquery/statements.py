@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 import sqlglot
+from msgspec.structs import replace
 from sqlglot import exp
 
 from data_platform.columns import Column
@@ -14,7 +15,7 @@ from data_platform.warehouse.bigquery.names import Names, identifier, literal, p
 from data_platform.warehouse.bigquery.shape import PARTITION_KEY, stored_columns, stored_type
 from data_platform.warehouse.records import WHOLE, DataFile, StoredTable, Tables
 
-LOADED, COMPUTED, PUBLISHED = "loaded", "computed", "published"
+LOADED, COMPUTED, CLONED, PUBLISHED = "loaded", "computed", "cloned", "published"
 # A load job would take a clockwise ring for the rest of the globe, and the emulator loads no bytes.
 LOADED_AS_TEXT = {"GEOGRAPHY": "ST_GEOGFROMTEXT", "BYTES": "FROM_BASE64"}
 # Files by partition.
@@ -27,6 +28,12 @@ def state_of(file: DataFile) -> str:
 
 def staging_table(file: DataFile) -> str:
     return file.location.split("/")[1]
+
+
+def map_files(table: StoredTable, change: Callable[[DataFile], DataFile]) -> StoredTable:
+    return table.with_versions(
+        {p: replace(v, files=list(map(change, v.files))) for p, v in table.versions.items()}
+    )
 
 
 def holders(table: StoredTable, names: Names) -> dict[str, Files]:

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,19 +17,20 @@ from data_platform.errors import PlatformError
 from data_platform.settings import BigQuerySettings
 from data_platform.warehouse.bigquery import statements
 from data_platform.warehouse.bigquery.conform import conforming, require_exact_types
+from data_platform.warehouse.bigquery.history import REJECTED_DAYS, BigQueryHistory
 from data_platform.warehouse.bigquery.ledger import Ledger, Script
 from data_platform.warehouse.bigquery.names import Names, expiring, path, unique
 from data_platform.warehouse.bigquery.publish import Publisher
 from data_platform.warehouse.bigquery.service import Service
 from data_platform.warehouse.bigquery.shape import PARTITION_KEY, field_type, schema_of
 from data_platform.warehouse.bigquery.statements import COMPUTED, LOADED, PUBLISHED, state_of
+from data_platform.warehouse.history import Refusal
 from data_platform.warehouse.interface import Publication, Query, Rejection, Warehouse
 from data_platform.warehouse.records import WHOLE, DataFile, StoredTable, Tables
 
 if TYPE_CHECKING:
     import polars as pl
 
-REJECTED_DAYS = 30
 # Under BigQuery's limit of 1,024,000 characters for a query.
 _MAX_QUERY_LENGTH = 900_000
 
@@ -39,6 +41,7 @@ class BigQueryWarehouse(Warehouse):
         self.names = Names(settings)
         self.ledger = Ledger(self.service)
         self.publisher = Publisher(self.service, self.ledger)
+        self.history = BigQueryHistory(self)
         self._home = home
         self._held = ExitStack()
 
@@ -144,12 +147,16 @@ class BigQueryWarehouse(Warehouse):
                 f"CREATE OR REPLACE TABLE {path(table_id)} "
                 f"{expiring(REJECTED_DAYS)} AS {self._text(query)}"
             )
-        details = {
-            "partitions": list(table.versions),
-            "failures": {check: text for check, (text, _) in rejection.failures.items()},
-            "with_rows": list(with_rows),
-        }
-        entry = ("reject", table.name, script.json(table), script.json(details))
+        refusal = Refusal(
+            id=rejection_id,
+            time=datetime.now(UTC),
+            table=table.name,
+            partitions=list(table.versions),
+            run_id=rejection.run_id,
+            failures={check: text for check, (text, _) in rejection.failures.items()},
+            with_rows=list(with_rows),
+        )
+        entry = ("reject", table.name, script.json(refusal))
         self.ledger.append(script, rejection_id, rejection.run_id, [entry])
         self.service.query(script.sql, script.parameters)
         return kept

@@ -76,3 +76,8 @@ def test_a_domain_gives_the_same_rows_on_both_engines(domain, bigquery, tmp_path
         assert cloud.cli("query", "--json", count).stdout.replace(" ", "") == '{"n":25}\n'
         refused = cloud.cli("query", "DELETE FROM tpch_bronze.nation WHERE TRUE", ok=False)
         assert "only reads" in refused.stderr
+        outreach = "tpch_gold.customer_outreach_metrics"
+        assert "tpch_gold.wide_orders" in cloud.cli("explain", outreach).stdout
+        assert "tpch" in cloud.cli("status", ok=None).stdout
+        cloud.cli("report")
+        assert any("tpch" in str(page.name) for page in (tmp_path / "new").rglob("*.html"))

@@ -44,6 +44,9 @@ def analysed(workshop, monkeypatch):
         found = filter(None, map(service.table, analyzer.tables_in(sql)))
         tables = {str(t.reference): [(f.name, field_type(f)) for f in t.schema] for t in found}
         for statement in sql.split("\n;\n"):
+            # ZetaSQL does not know BigQuery's clones.
+            if re.match(r"(CREATE TABLE IF NOT EXISTS|ALTER TABLE) \S+`before_", statement):
+                continue
             resolved = analyzer.analyse(statement, tables, parameters).resolved_statement
             kinds.add(statement.split()[0])
             if created := re.match(r"CREATE (OR REPLACE )?TABLE \D*?(`\S+`)", statement):
@@ -103,10 +106,10 @@ def test_tables_and_their_records_change_together_or_not_at_all(workshop, wareho
     assert workshop.published() == before
     publish(warehouse, *changes)
     assert [workshop.analyst.rows(name) for name in (NUMBERS, OTHERS)] == [[(2,)], [(2,)]]
-    assert workshop.analyst.tables("data_platform_staging") == []
+    assert not [t for t in workshop.analyst.tables("data_platform_staging") if "stage" in t]
 
 
-@pytest.mark.parametrize("words", ["PARTITION BY", "expiration_timestamp", "OR REPLACE TABLE @"])
+@pytest.mark.parametrize("words", ["PARTITION BY", "3650 DAY", "OR REPLACE TABLE @"])
 def test_a_change_of_shape_that_breaks_off_loses_nothing(workshop, warehouse, monkeypatch, words):
     january, february = date(2024, 1, 1), date(2024, 2, 1)
     both = {"month": [january, february], "n": [1, 2]}
@@ -143,8 +146,7 @@ def test_a_table_becomes_monthly_then_a_view_then_a_table_again(analysed, worksh
     assert workshop.analyst.rows(NUMBERS) == [(8,)]
     warehouse.publish(Publication("run", dropped=[NUMBERS]))
     assert (workshop.analyst.tables("lab"), workshop.published()) == ([], {})
-    actions = [row[2] for row in workshop.analyst.rows("data_platform.log")]
-    assert sorted(actions) == ["drop", *["publish"] * 4]
+    assert len(list(warehouse.history.entries())) == 5
 
 
 def test_simultaneous_publishes_all_arrive_but_not_two_of_one_partition(workshop, warehouse):
@@ -209,7 +211,7 @@ def test_lost_answers_and_rate_limits_are_retried_and_nothing_loads_twice(
     publish(warehouse, staged(warehouse, NUMBERS, {"n": [1, 2]}))
     assert spoiled == [bigquery.LoadJob, bigquery.QueryJob]
     assert workshop.analyst.rows(NUMBERS) == [(1,), (2,)]
-    assert len(workshop.analyst.rows("data_platform.log")) == 1
+    assert [row[2] for row in workshop.analyst.rows("data_platform.log")] == ["commit", "publish"]
 
 
 def test_a_table_that_is_not_ours_or_is_gone_is_never_papered_over(workshop, warehouse):
