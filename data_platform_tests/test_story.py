@@ -53,7 +53,7 @@ def hashed(text):
 
 def test_a_materialization_accounts_for_every_row_even_where_the_code_does_not(shop):
     parent = shop.history("shop_bronze.sales")[0]["version"]
-    assert shop.history("shop_silver.clean")[0]["story"].splitlines()[1:] == [
+    assert shop.history("shop_silver.clean")[0]["story"].splitlines()[2:-1] == [
         f"rows in: 6 from shop_bronze.sales (version {parent[:8]})",
         "set aside 1 returns",
         "set aside 2 huge or unknown sales",

@@ -36,5 +36,6 @@ def cleanup_definitions(settings: Settings) -> dg.Definitions:
         cron_schedule="30 3 * * *",
         execution_timezone=TIMEZONE,
         default_status=dg.DefaultScheduleStatus.RUNNING,
+        description="Runs the clean-up every night, so that the disk does not fill.",
     )
     return dg.Definitions(jobs=[cleanup], schedules=[nightly])

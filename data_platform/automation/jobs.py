@@ -57,7 +57,8 @@ def load_domains(context: dg.OpExecutionContext, runs: Runs, domains: Sequence[s
     for domain in domains:
         found = survey(project, domain, landing.list(domain), runs.settings.first_month)
         if ignored := found.ignored():
-            context.log.warning("\n".join([f"In the landing folder of {domain}:", *ignored]))
+            said = "\n".join([f"In the landing folder of {domain}:", *ignored])
+            context.log.log(found.log_level, said)
         problems += [f"{domain}: {item.reason}" for item in found.unusable]
         new += [due.item for due in unloaded(found, landing, context.resources.warehouse)]
     # What an earlier load left unfinished.

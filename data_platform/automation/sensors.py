@@ -90,7 +90,7 @@ class _Tick:
             return
         found = self._survey(listing)
         if (ignored := found.ignored()) and ignored != watch.ignored:
-            self.context.log.warning("\n".join(ignored))
+            self.context.log.log(found.log_level, "\n".join(ignored))
         watch.listing, watch.ignored = seen, ignored
         # By the sensor's own clock, since a file's times may come from anywhere.
         if (arrivals := digest(rules, _stamps(found.files), found.unusable)) != watch.arrivals:

@@ -1,5 +1,6 @@
 """What a domain's sources make of the files in its landing folder."""
 
+import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +29,11 @@ class Survey:
     def files(self) -> list[LandedFile]:
         found = (arrival for own in self.arrivals.values() for arrival in own)
         return list({file.name: file for arrival in found for file in arrival.files}.values())
+
+    @property
+    def log_level(self) -> int:
+        """Unrelated files and litter are normal. A file that was meant to load is not."""
+        return logging.WARNING if self.unusable or self.out_of_range else logging.INFO
 
     def ignored(self) -> list[str]:
         """A sentence or two for each kind of file that no run will load."""

@@ -1,5 +1,6 @@
 """What the Dagster UI shows of a table, a materialization and a check."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,13 +13,22 @@ from data_platform.tables.audit import Audited
 from data_platform.tables.checks import Check
 from data_platform.tables.keys import asset_key
 from data_platform.tables.table import Table
+from data_platform.tables.variance import metrics_of
 from data_platform.warehouse.records import WHOLE, Version
 
 _MOST_FILES_SHOWN = 20
 
 
 def description(table: Table) -> str:
-    return f"{table.description}\n\n```sql\n{table.sql}```" if table.sql else table.description
+    if not table.sql:
+        return table.description
+    return f"{table.description}\n\n{_fenced(table.sql.rstrip(), 'sql')}"
+
+
+def _fenced(text: str, language: str = "") -> str:
+    """A Markdown code block that nothing in the text can close."""
+    fence = "`" + max([*re.findall("`+", text), "``"], key=len)
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _described(column: Column, table: Table) -> str | None:
@@ -60,7 +70,7 @@ def version_metadata(version: Version, partition: str, reused: bool) -> dict[str
         "absent": version.absent,
         "files": files,
         "parameters": version.parameters,
-        "story": "\n".join(facts(version, most_files=_MOST_FILES_SHOWN)),
+        "story": dg.MetadataValue.md(_fenced("\n".join(facts(version, _MOST_FILES_SHOWN)))),
         "steps": "\n".join(step.text for step in version.steps),
     }
     return {
@@ -86,6 +96,11 @@ def check_result(
         for text, partitions in by_summary.items()
     )
     metadata: dict[str, Any] = {"result": summary}
+    if check.variance and shown:
+        # As numbers, so that the check's page plots them, a rejected value too.
+        metrics = audited.versions[max(shown)].metrics
+        for aggregate in check.variance.limits:
+            metadata |= metrics_of(aggregate, check.variance.per, metrics)
     if check.conditions or check.queries:
         metadata["failing_rows"] = sum(outcome.failing_rows for outcome in failed.values())
     if sample:

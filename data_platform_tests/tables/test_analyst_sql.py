@@ -91,3 +91,12 @@ def test_a_union_pairs_columns_by_position_or_by_name(shop):
     ]
     shop.run()
     assert shop.sql("SELECT count(*) FROM shop_gold.model WHERE colour = 'red'") == [(2,)]
+
+
+@pytest.mark.parametrize("kind", ["table", "view"])
+def test_names_may_be_in_upper_case(shop, kind):
+    header = f"materialize: {kind}\ncolumns: {{n: {{type: INT64}}}}"
+    query = "SELECT COLOUR, COUNT(ITEM_ID) AS N FROM shop_bronze.items GROUP BY Colour"
+    shop.model("shop_gold.model", header, query)
+    shop.run()
+    assert shop.sql("SELECT n FROM shop_gold.model WHERE colour = 'red'") == [(1,)]
