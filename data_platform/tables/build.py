@@ -12,10 +12,12 @@ from data_platform.errors import PlatformError
 from data_platform.months import describe_months
 from data_platform.parallel import in_threads, interruptibly
 from data_platform.tables.audit import Audited, audit
+from data_platform.tables.checks import Check
+from data_platform.tables.googlesql import quoted
 from data_platform.tables.reshaping import follow_views, require_readable_files
 from data_platform.tables.table import Run, Staged, Table, versions_of
 from data_platform.tables.withholding import withheld_problems
-from data_platform.warehouse.interface import Change, Publication, Query, Rejection
+from data_platform.warehouse.interface import Change, IsKey, Publication, Query, Rejection
 from data_platform.warehouse.records import WHOLE, DataFile, Tables
 
 SAMPLE_ROWS = 5
@@ -178,12 +180,19 @@ def _publication(
 
 def _samples(audits: Sequence[Audited], run: Run) -> dict[tuple[str, str], list[dict[str, Any]]]:
     return {
-        (audited.table.name, check): run.warehouse.rows(
-            Query(f"SELECT * FROM ({query.sql}) AS failing LIMIT {SAMPLE_ROWS}", query.tables)
-        )
+        (audited.table.name, check.name): run.warehouse.rows(_sample(check, query))
         for audited in audits
-        for check, query in audited.failing_rows.items()
+        for check in audited.table.checks
+        if (query := audited.failing_rows.get(check.name))
     }
+
+
+def _sample(check: Check, failing: Query) -> Query:
+    # In the order of the key, the copies of a duplicate show together.
+    key = check.claim.columns if isinstance(check.claim, IsKey) else ()
+    order = f" ORDER BY {', '.join(map(quoted, key))}" if key else ""
+    sql = f"SELECT * FROM ({failing.sql}) AS failing{order} LIMIT {SAMPLE_ROWS}"
+    return Query(sql, failing.tables)
 
 
 def _new_files(staged: Mapping[str, Staged], published: Tables) -> Iterator[DataFile]:
@@ -211,8 +220,8 @@ def explain_problems(result: Build, run: Run) -> str:
         good = set(run.months) - {month for problem in result.problems for month in problem.months}
         if good:
             lines.append(f"These months would work: {describe_months(good)}.")
-    blocked = (c for audited in result.audited for c in audited.table.checks if audited.failed(c))
-    if any(check.variance and check.blocking for check in blocked):
+    blocked = [c for a in result.audited for c in a.table.checks if c.blocking and a.failed(c)]
+    if blocked and all(check.variance for check in blocked):
         lines.append("If the change is real, run again with the option accept_change and a reason.")
     lines += [f"The rejected rows of {name} are in {at}." for name, at in result.rejected.items()]
     return "\n".join(lines)
