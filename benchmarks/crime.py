@@ -34,6 +34,7 @@ def cold(months: int, runs: int) -> None:
         {
             "ours": lambda: home.empty().materialize("crime", span),
             "dbt": lambda: sides.dbt("dbt_crime", CRIME_DIR=landing / "crime"),
+            "empty": lambda: sides.empty_assets("crime", "--partition-range", span),
         },
         runs,
     )
@@ -42,6 +43,9 @@ def cold(months: int, runs: int) -> None:
         if ours != sides.rows(WORK / "dbt_crime", f"SELECT {columns} FROM {table} ORDER BY ALL"):
             raise SystemExit(f"dbt's {table} differs from ours.")
     report_ratio(f"crime cold, {months} months", costs["ours"], "dbt-duckdb", costs["dbt"], 0.5)
+    report_ratio(
+        f"crime cold, {months} months", costs["ours"], "as many empty assets", costs["empty"], None
+    )
 
 
 def corrected_month(months: int, runs: int) -> None:

@@ -1,5 +1,6 @@
 """The platform and its peers, each run through its own command in its own environment."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import duckdb
 
 from benchmarks.timing import SCRIPTS, WORK, Cost, timed
+from data_platform.tables.project import domain_modules, load_project
 
 PEERS = Path(__file__).parent / "peers"
 
@@ -94,13 +96,28 @@ def sqlmesh(**variables: object) -> Cost:
     return timed(environment("sqlmesh") / "sqlmesh", "plan", *quick, cwd=folder, **variables)
 
 
-def dagster(program: Path, module: str, **variables: object) -> Cost:
+def dagster(program: Path, module: str, *options: str, **variables: object) -> Cost:
     folder = without_database(module)
     (folder / "dagster.yaml").write_text("telemetry:\n  enabled: false\n")
-    selection = ("-f", PEERS / f"{module}.py", "--select", "*")
+    selection = ("-f", PEERS / f"{module}.py", "--select", "*", *options)
     return timed(
         program, "asset", "materialize", *selection, cwd=folder, DAGSTER_HOME=folder, **variables
     )
+
+
+def empty_assets(domain: str, *options: str) -> Cost:
+    """Dagster's own cost for a domain's assets, partitions and checks."""
+    shape = [
+        [
+            table.name.replace(".", "_"),
+            [parent.replace(".", "_") for parent in table.needs],
+            [check.name for check in table.checks],
+            table.monthly,
+        ]
+        for table in load_project(domain_modules()).tables.values()
+        if table.domain == domain
+    ]
+    return dagster(SCRIPTS / "dagster", "empty_assets", *options, SHAPE=json.dumps(shape))
 
 
 def rows(folder: Path, query: str) -> list[tuple[object, ...]]:

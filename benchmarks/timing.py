@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import sysconfig
-import time
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,16 @@ _QUIET = {
     "DO_NOT_TRACK": "1",
     "SQLMESH__DISABLE_ANONYMIZED_ANALYTICS": "true",
 }
+# A process starts with its parent's peak memory, so the parent has to be a small one.
+_STOPWATCH = """
+import os, sys, time
+started = time.perf_counter()
+to_log = [(os.POSIX_SPAWN_DUP2, 2, 1)]
+pid = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=to_log)
+_, status, usage = os.wait4(pid, 0)
+print(time.perf_counter() - started, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
 
 
 @dataclass(frozen=True)
@@ -39,16 +49,17 @@ def timed(*command: object, cwd: Path = WORK, **variables: object) -> Cost:
     log = WORK / "last.log"
     os.sync()  # The previous side's unwritten pages are not this side's cost.
     with log.open("wb") as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            [str(word) for word in command], cwd=cwd, env=environment, stdout=output, stderr=output
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)],
+            cwd=cwd,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=output,
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"{command} failed:\n{log.read_text()[-3000:]}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    if done.returncode:
+        raise SystemExit(f"{command} failed:
+{log.read_text()[-3000:]}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 def in_turns(

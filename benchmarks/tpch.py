@@ -1,6 +1,5 @@
 """TPC-H: cold builds against the peers, and runs with little or nothing to do."""
 
-import json
 import math
 import shutil
 import time
@@ -9,9 +8,8 @@ from pathlib import Path
 import duckdb
 
 from benchmarks import sides
-from benchmarks.timing import SCRIPTS, WORK, Cost, in_turns, report, report_ratio
+from benchmarks.timing import WORK, Cost, in_turns, report, report_ratio
 from data_platform.samples.tpch import write
-from data_platform.tables.project import domain_modules, load_project
 
 OUTREACH = """
     SELECT customer_key, customer_name, min_order_value, max_order_value,
@@ -68,21 +66,10 @@ def _same_row(ours: tuple, theirs: tuple) -> bool:
 def unchanged(scale: float, runs: int) -> None:
     home = sides.Home("tpch", landed(scale)).empty()
     home.materialize("tpch")
-    shape = [
-        [
-            table.name.replace(".", "_"),
-            [parent.replace(".", "_") for parent in table.needs],
-            [check.name for check in table.checks],
-        ]
-        for table in load_project(domain_modules()).tables.values()
-        if table.domain == "tpch"
-    ]
     costs = in_turns(
         {
             "ours": lambda: home.materialize("tpch"),
-            "empty": lambda: sides.dagster(
-                SCRIPTS / "dagster", "empty_assets", SHAPE=json.dumps(shape)
-            ),
+            "empty": lambda: sides.empty_assets("tpch"),
         },
         runs,
     )

@@ -1,5 +1,6 @@
 """Short, stable names for values and for file contents."""
 
+import hashlib
 from pathlib import Path
 
 import blake3
@@ -12,8 +13,5 @@ def digest(*values: object) -> str:
 
 def file_digest(path: Path) -> str:
     """The file's BLAKE3 hash, as `b3sum` prints it."""
-    hasher = blake3.blake3()
     with path.open("rb", buffering=0) as file:
-        while block := file.read(1 << 20):
-            hasher.update(block)
-    return hasher.hexdigest()
+        return hashlib.file_digest(file, blake3.blake3).hexdigest()  # type: ignore[type-var]
