@@ -3,8 +3,8 @@
 import os
 import statistics
 import subprocess
-import sysconfig
 import sys
+import sysconfig
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,8 +57,7 @@ def timed(*command: object, cwd: Path = WORK, **variables: object) -> Cost:
             stderr=output,
         )
     if done.returncode:
-        raise SystemExit(f"{command} failed:
-{log.read_text()[-3000:]}")
+        raise SystemExit(f"{command} failed:\n{log.read_text()[-3000:]}")
     return Cost(*map(float, done.stdout.split()))
 
 
