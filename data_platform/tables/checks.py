@@ -10,7 +10,14 @@ from sqlglot import exp
 from data_platform.columns import Column
 from data_platform.errors import PlatformError
 from data_platform.tables.contract import NAME, Bounds, Checks
-from data_platform.tables.googlesql import literal, parse, parse_query, quoted, tables_read
+from data_platform.tables.googlesql import (
+    literal,
+    parse,
+    parse_query,
+    quoted,
+    tables_read,
+    without_semicolon,
+)
 from data_platform.warehouse.interface import IsKey, Refers
 
 
@@ -182,7 +189,7 @@ def _failing_rows(subject: Subject, name: str, sql: str) -> Check:
     return Check(
         name,
         f"This query finds nothing:\n\n```sql\n{sql.strip()}\n```",
-        queries={"found by its query": sql.strip().removesuffix(";") + "\n"},
+        queries={"found by its query": without_semicolon(sql)},
         reads=[table for table in tables_read(query) if table != subject.name],
     )
 

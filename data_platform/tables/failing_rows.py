@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from data_platform.digest import digest
 from data_platform.tables.checks import Check
 from data_platform.tables.googlesql import quoted
-from data_platform.tables.measure import partition_of
 from data_platform.tables.table import Run, Table, version_ids
 from data_platform.warehouse.interface import Query
 from data_platform.warehouse.records import Tables, visible
@@ -43,8 +42,9 @@ def count_failing(
         month, group = ("month, ", " GROUP BY month") if by_month else ("", "")
         counting = f"SELECT {month}COUNT(*) AS failing FROM ({sql}) AS found{group}"
         for row in run.warehouse.rows(Query(counting, tables)):
-            named = partition_of(row["month"]) if row.get("month") else None
-            for partition in [named] if named in counts and named else partitions:
+            # A date or text. A row that names none of these months counts against all of them.
+            named = str(row.get("month"))[: len("2024-01")]
+            for partition in [named] if named in counts else partitions:
                 counts[partition][what] = counts[partition].get(what, 0) + row["failing"]
     return counts
 

@@ -1,7 +1,7 @@
 """Parsing and quoting GoogleSQL."""
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from data_platform.errors import PlatformError
@@ -29,6 +29,16 @@ def parse_query(sql: str) -> exp.Query:
     if not isinstance(query, exp.Query):
         raise PlatformError("expected a SELECT query.")
     return query
+
+
+def without_semicolon(sql: str) -> str:
+    """A query that `parse` accepts, fit to stand in brackets, also if it ends in a comment."""
+    if (
+        ";" in sql
+        and (last := sqlglot.tokenize(sql, DIALECT)[-1]).token_type == TokenType.SEMICOLON
+    ):
+        sql = sql[: last.start]
+    return sql.strip() + "\n"
 
 
 def tables_read(query: exp.Query) -> list[str]:

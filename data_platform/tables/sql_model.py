@@ -17,7 +17,7 @@ from data_platform.errors import PlatformError
 from data_platform.tables.checks import Subject, compile_checks
 from data_platform.tables.contract import Checks, Strict, inherit, validate_columns
 from data_platform.tables.freshness import parse_freshness
-from data_platform.tables.googlesql import parse_query, tables_read
+from data_platform.tables.googlesql import parse_query, tables_read, without_semicolon
 from data_platform.tables.lineage import Traced, trace
 from data_platform.tables.model import stage_model
 from data_platform.tables.parameters import TYPES, Parameter, validate_parameters
@@ -89,7 +89,7 @@ class SqlModel:
         except (yaml.YAMLError, msgspec.ValidationError) as error:
             raise PlatformError(f"in the header: {error}") from None
         query = parse_query(text)
-        sql = re.sub(r";\s*(--[^\n]*\s*)*\Z", "", text[comment.end() :]).strip() + "\n"
+        sql = without_semicolon(text[comment.end() :])
         name = f"{path.parent.parent.name}_{path.parent.name}.{path.stem}"
         return SqlModel(name, header, sql, query)
 

@@ -1,3 +1,4 @@
+import json
 import random
 
 import dagster as dg
@@ -77,6 +78,17 @@ def test_a_check_with_a_query_keeps_the_published_table(shop, declared, query, n
     shop.model(COPY, header, query)
     assert sampled(shop.run(COPY, ok=False).checks[COPY, name]) == rows
     assert shop.sql(f"SELECT item_id FROM {COPY} ORDER BY 1") == [(1,), (2,), (3,)]
+
+
+@pytest.mark.parametrize(
+    "ending", ["; -- the dear ones", ";\n-- a; b", " -- a;", "; /* a */", " AND colour != '; --'"]
+)
+def test_a_query_may_end_in_a_semicolon_and_a_comment(shop, ending):
+    dear = json.dumps(f"SELECT * FROM {COPY} WHERE price > 50{ending}")
+    # In JSON's other spelling, so that a comment does not close the header.
+    header = "warnings: {failing_rows: {dear: " + dear.replace("*/", "*\\/") + "}}"
+    shop.model(COPY, header, f"{EVERYTHING} WHERE TRUE{ending}")
+    assert sampled(shop.run().checks[COPY, "dear"]) == ["1"]
 
 
 @pytest.mark.parametrize(

@@ -163,3 +163,20 @@ def test_a_column_is_added_month_by_month_but_retyped_only_for_all(shop):
 def test_a_model_refuses_a_month_that_its_input_lacks(shop):
     error = shop.run("shop_gold.shares", months="2024-02...2024-04", ok=False).error
     assert "2024-03...2024-04: shop_silver.doubled is not published" in error
+
+
+@pytest.mark.parametrize(
+    "month, blamed",
+    [
+        ("FORMAT_DATE('%Y-%m', month)", ["2024-02"]),
+        ("CAST(month AS STRING)", ["2024-02"]),
+        ("FORMAT_DATE('%B', month)", ["2024-01", "2024-02"]),
+        ("EXTRACT(MONTH FROM month)", ["2024-01", "2024-02"]),
+    ],
+)
+def test_a_failing_row_counts_for_the_month_that_it_names_or_else_for_all(shop, month, blamed):
+    large = f"SELECT {month} AS month FROM shop_gold.copy WHERE units > 100"
+    header = f'materialize: monthly\nchecks: {{failing_rows: {{large: "{large}"}}}}'
+    shop.model("shop_gold.copy", header, "SELECT * FROM shop_bronze.sales")
+    result = shop.run("shop_gold.copy", months="2024-01...2024-02", ok=False)
+    assert result.checks["shop_gold.copy", "large"].metadata["failed_months"].value == blamed
