@@ -6,7 +6,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from data_platform.errors import PlatformError
-from data_platform.warehouse.duckdb.changes import (
+from data_platform.warehouse.changes import (
     bear_on,
     changed_partitions,
     definition,
@@ -14,8 +14,8 @@ from data_platform.warehouse.duckdb.changes import (
     shape,
     versions,
 )
-from data_platform.warehouse.duckdb.store import Snapshot
 from data_platform.warehouse.records import WHOLE, StoredTable, Tables
+from data_platform.warehouse.snapshots import Snapshot
 from data_platform.warehouse.withheld import Withheld, contents_of, withdrawn
 
 State = dict[str, StoredTable | None]

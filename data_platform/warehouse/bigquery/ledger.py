@@ -15,8 +15,8 @@ from google.cloud import bigquery
 from data_platform.errors import PlatformError
 from data_platform.warehouse.bigquery.names import Names, literal, path
 from data_platform.warehouse.bigquery.service import Service
-from data_platform.warehouse.duckdb.store import EMPTY, Snapshot
 from data_platform.warehouse.records import FORMAT, Record, StoredTable, Tables
+from data_platform.warehouse.snapshots import EMPTY, Snapshot
 from data_platform.warehouse.withheld import Withheld
 
 STAGING_DAYS = 1

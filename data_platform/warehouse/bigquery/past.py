@@ -6,8 +6,8 @@ from functools import cached_property
 import msgspec
 
 from data_platform.warehouse.bigquery.ledger import Ledger, State
-from data_platform.warehouse.duckdb.store import EMPTY, Snapshot
 from data_platform.warehouse.records import StoredTable, Tables
+from data_platform.warehouse.snapshots import EMPTY, Snapshot
 from data_platform.warehouse.withheld import Withheld
 
 

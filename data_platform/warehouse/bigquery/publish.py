@@ -15,9 +15,9 @@ from data_platform.warehouse.bigquery.service import PAUSE, Service
 from data_platform.warehouse.bigquery.shape import (
     describe,
 )
-from data_platform.warehouse.duckdb.store import Snapshot
 from data_platform.warehouse.interface import Publication
 from data_platform.warehouse.records import StoredTable, Tables
+from data_platform.warehouse.snapshots import Snapshot
 from data_platform.warehouse.withheld import after_publishing
 
 _CONTENDED_ATTEMPTS = 20

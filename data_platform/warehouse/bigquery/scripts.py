@@ -25,9 +25,9 @@ from data_platform.warehouse.bigquery.shape import (
     stored_columns,
 )
 from data_platform.warehouse.bigquery.statements import PUBLISHED, state_of
-from data_platform.warehouse.duckdb.changes import table_change
-from data_platform.warehouse.duckdb.store import Snapshot, timestamped_id
+from data_platform.warehouse.changes import table_change
 from data_platform.warehouse.records import FORMAT, DataFile, StoredTable, Tables, visible
+from data_platform.warehouse.snapshots import Snapshot, timestamped_id
 from data_platform.warehouse.withheld import Withheld
 
 REPLACED_DAYS = 14

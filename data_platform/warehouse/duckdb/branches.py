@@ -8,8 +8,9 @@ from data_platform.errors import PlatformError
 from data_platform.settings import MAIN
 from data_platform.warehouse.duckdb import runs
 from data_platform.warehouse.duckdb.leases import is_held
-from data_platform.warehouse.duckdb.store import Snapshot, Store
+from data_platform.warehouse.duckdb.store import Store
 from data_platform.warehouse.records import StoredTable
+from data_platform.warehouse.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from data_platform.warehouse.duckdb.warehouse import DuckDBWarehouse

@@ -19,8 +19,9 @@ from data_platform.warehouse.duckdb.statements import (
     select_view,
     with_tables,
 )
-from data_platform.warehouse.duckdb.store import Snapshot, Store, timestamped_id
+from data_platform.warehouse.duckdb.store import Store
 from data_platform.warehouse.records import StoredTable, Tables, visible
+from data_platform.warehouse.snapshots import Snapshot, timestamped_id
 
 # DuckDB 1.5 clients read this format. Small blocks keep the file near 100 kB.
 _FILE_OPTIONS = "STORAGE_VERSION 'v1.5.0', BLOCK_SIZE 16384"

@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 
 from data_platform.columns import widens
-from data_platform.warehouse.duckdb.changes import changed_partitions, row_count, versions
+from data_platform.warehouse.changes import changed_partitions, row_count, versions
 from data_platform.warehouse.duckdb.statements import identifier, over_files
 from data_platform.warehouse.records import StoredTable, Tables, visible
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from data_platform.errors import PlatformError
-from data_platform.warehouse.duckdb.store import Snapshot
 from data_platform.warehouse.interface import Query
 from data_platform.warehouse.records import WHOLE, Step, StoredTable, Tables, Version
+from data_platform.warehouse.snapshots import Snapshot
 from data_platform.warehouse.withheld import Withheld, contents
 
 if TYPE_CHECKING:

@@ -16,7 +16,8 @@ from data_platform.warehouse.duckdb.branches import branch_names
 from data_platform.warehouse.duckdb.catalog import was_written_to
 from data_platform.warehouse.duckdb.leases import is_held
 from data_platform.warehouse.duckdb.runs import record_path
-from data_platform.warehouse.duckdb.store import Snapshot, Store
+from data_platform.warehouse.duckdb.store import Store
+from data_platform.warehouse.snapshots import Snapshot
 
 KEEP_DAYS = 14
 READER_HOURS = 24

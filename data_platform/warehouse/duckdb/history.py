@@ -10,9 +10,9 @@ from data_platform.errors import PlatformError
 from data_platform.warehouse.duckdb import rejected
 from data_platform.warehouse.duckdb.rollback import rollback
 from data_platform.warehouse.duckdb.statements import identifier, literal, over_files
-from data_platform.warehouse.duckdb.store import Snapshot
 from data_platform.warehouse.history import Entry, History, Refusal
 from data_platform.warehouse.records import Tables, visible
+from data_platform.warehouse.snapshots import Snapshot
 from data_platform.warehouse.withheld import Withheld
 
 if TYPE_CHECKING:

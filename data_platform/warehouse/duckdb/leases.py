@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from data_platform.warehouse.duckdb.store import Store, timestamped_id
+from data_platform.warehouse.duckdb.store import Store
+from data_platform.warehouse.snapshots import timestamped_id
 
 
 def share(path: Path) -> IO[bytes]:

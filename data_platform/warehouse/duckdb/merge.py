@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from data_platform.errors import PlatformError
 from data_platform.settings import MAIN
-from data_platform.warehouse.duckdb import runs
-from data_platform.warehouse.duckdb.changes import (
+from data_platform.warehouse.changes import (
     bear_on,
     changed_partitions,
     definition,
@@ -16,8 +15,10 @@ from data_platform.warehouse.duckdb.changes import (
     shape,
     table_change,
 )
-from data_platform.warehouse.duckdb.store import Snapshot, Store
+from data_platform.warehouse.duckdb import runs
+from data_platform.warehouse.duckdb.store import Store
 from data_platform.warehouse.records import StoredTable, Tables
+from data_platform.warehouse.snapshots import Snapshot
 from data_platform.warehouse.withheld import Withheld, after_publishing, contents_of
 
 if TYPE_CHECKING:

@@ -10,9 +10,10 @@ import msgspec
 
 from data_platform import durable
 from data_platform.warehouse.duckdb.engine import Engine
-from data_platform.warehouse.duckdb.store import Store, timestamped_id
+from data_platform.warehouse.duckdb.store import Store
 from data_platform.warehouse.history import Refusal
 from data_platform.warehouse.interface import Query, Rejection
+from data_platform.warehouse.snapshots import timestamped_id
 
 
 class _Kept(Refusal, frozen=True, kw_only=True):

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from data_platform.errors import PlatformError
+from data_platform.warehouse.changes import ids
 from data_platform.warehouse.duckdb import runs
 from data_platform.warehouse.duckdb.branches import branch_names
-from data_platform.warehouse.duckdb.changes import ids
-from data_platform.warehouse.duckdb.store import Snapshot, Store
+from data_platform.warehouse.duckdb.store import Store
 from data_platform.warehouse.records import StoredTable
+from data_platform.warehouse.snapshots import Snapshot
 
 
 @dataclass(frozen=True)

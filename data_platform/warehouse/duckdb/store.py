@@ -14,35 +14,14 @@ from data_platform import durable
 from data_platform.digest import digest
 from data_platform.errors import PlatformError
 from data_platform.settings import BRANCH_PATTERN, MAIN
-from data_platform.warehouse.duckdb.changes import table_change
-from data_platform.warehouse.history import Entry
+from data_platform.warehouse.changes import table_change
 from data_platform.warehouse.records import FORMAT, StoredTable
+from data_platform.warehouse.snapshots import EMPTY, Snapshot, timestamped_id
 from data_platform.warehouse.withheld import Withheld
-
-
-def timestamped_id() -> str:
-    return f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}"
-
-
-class Snapshot(Entry, frozen=True, kw_only=True):
-    format: int
-    parent: str = ""
-    branch: str = MAIN
-    # On a branch, the snapshot of main that it has everything of.
-    base: str = ""
-    # Each table's record is a file of its own, so a publish writes only those that changed.
-    tables: dict[str, str] = {}
-    # The record of what is withheld.
-    withheld: str = ""
-    # The runs that a rollback undid.
-    undoes: list[str] = []
 
 
 class _Header(msgspec.Struct):
     format: int
-
-
-EMPTY = Snapshot(format=FORMAT, id="empty", time=datetime.fromtimestamp(0, UTC))
 
 
 def _incomplete(missing: object) -> PlatformError:

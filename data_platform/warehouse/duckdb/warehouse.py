@@ -22,7 +22,7 @@ from data_platform.warehouse.duckdb.engine import Engine
 from data_platform.warehouse.duckdb.history import DuckDBHistory
 from data_platform.warehouse.duckdb.leases import share, take_lease
 from data_platform.warehouse.duckdb.statements import identifier, over_files
-from data_platform.warehouse.duckdb.store import EMPTY, Snapshot, Store, timestamped_id
+from data_platform.warehouse.duckdb.store import Store
 from data_platform.warehouse.interface import (
     IsKey,
     Publication,
@@ -32,6 +32,7 @@ from data_platform.warehouse.interface import (
     Warehouse,
 )
 from data_platform.warehouse.records import DataFile, StoredTable, Tables, visible
+from data_platform.warehouse.snapshots import EMPTY, Snapshot, timestamped_id
 from data_platform.warehouse.withheld import after_publishing
 
 if TYPE_CHECKING:
