@@ -12,7 +12,6 @@ from data_platform.errors import PlatformError
 from data_platform.settings import Settings
 from data_platform.warehouse.connect import open_warehouse
 from data_platform.warehouse.export import WRITERS, write_database
-from data_platform.warehouse.history import history_of
 
 
 @click.command("export")
@@ -38,7 +37,7 @@ def command(
         raise click.UsageError("Name a .duckdb, .parquet or .csv file, or a folder with --format.")
     settings = Settings.from_environment()
     with open_warehouse(settings, warn) as warehouse:
-        history, tables = history_of(warehouse), warehouse.published()
+        history, tables = warehouse.history, warehouse.published()
         names = _selected(tables, selection)
         if kind != "duckdb" and not each_as and len(names) > 1:
             raise PlatformError(

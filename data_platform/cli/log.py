@@ -9,7 +9,7 @@ from data_platform.cli._output import print_records, print_table, warn
 from data_platform.errors import PlatformError
 from data_platform.settings import Settings
 from data_platform.warehouse.connect import open_warehouse
-from data_platform.warehouse.history import Entry, history_of
+from data_platform.warehouse.history import Entry
 
 
 @click.command("log")
@@ -21,7 +21,7 @@ def command(table: str | None, limit: int, as_json: bool) -> None:
 
     `query --at` takes a snapshot, and `rollback` a run."""
     with open_warehouse(Settings.from_environment(), warn) as warehouse:
-        entries = history_of(warehouse).entries()
+        entries = warehouse.history.entries()
         found = list(islice(_of_table(entries, table), limit + 1 if limit else None))
         if table and not found and table not in warehouse.published():
             raise PlatformError(f"No table named {table!r} is published, or in the history.")

@@ -5,14 +5,14 @@ import click
 from msgspec.structs import asdict
 
 from data_platform.cli._history import json_option, partitions_text
-from data_platform.cli._output import print_line, print_records, print_table, warn
+from data_platform.cli._output import print_json, print_line, print_records, print_table, warn
 from data_platform.cli._saving import require_free, workspace
 from data_platform.errors import PlatformError
 from data_platform.settings import Settings
 from data_platform.warehouse.connect import open_warehouse
 from data_platform.warehouse.duckdb.statements import literal
 from data_platform.warehouse.export import WRITERS
-from data_platform.warehouse.history import History, Refusal, history_of
+from data_platform.warehouse.history import History, RejectedLoad
 
 
 @click.command("rejected")
@@ -43,28 +43,28 @@ def command(
         raise click.UsageError("Give --save a name that ends in .csv or .parquet.")
     settings = Settings.from_environment()
     with open_warehouse(settings, warn) as warehouse:
-        history = history_of(warehouse)
-        found = (r for r in history.refusals() if r.run_id.startswith(run_id))
+        history = warehouse.history
+        found = (r for r in history.rejected_loads() if r.run_id.startswith(run_id))
         if not table:
             _list(list(found if as_json else islice(found, limit or None)), as_json)
             return
-        refusal = next((one for one in found if one.table == table), None)
-        if refusal is None:
+        load = next((one for one in found if one.table == table), None)
+        if load is None:
             raise PlatformError(
                 f"No such load of {table!r} is kept. `rejected` lists those that are."
             )
-        checks: list[str | None] = [None] if staged else _checks(refusal, check)
+        checks: list[str | None] = [None] if staged else _checks(load, check)
         if save:
             require_free(save, settings, overwrite)
-            _save(history, refusal, checks, save)
+            _save(history, load, checks, save)
         else:
-            _show(history, refusal, checks, limit, as_json)
+            _show(history, load, checks, limit, as_json)
 
 
-def _list(refusals: list[Refusal], as_json: bool) -> None:
+def _list(rejected_loads: list[RejectedLoad], as_json: bool) -> None:
     if as_json:
-        print_records(asdict(one) | {"time": one.time.isoformat()} for one in refusals)
-    elif not refusals:
+        print_records(asdict(one) | {"time": one.time.isoformat()} for one in rejected_loads)
+    elif not rejected_loads:
         click.echo("No refused load is kept.")
     else:
         rows = (
@@ -75,46 +75,46 @@ def _list(refusals: list[Refusal], as_json: bool) -> None:
                 partitions_text(r.partitions),
                 *f,
             ]
-            for r in refusals
+            for r in rejected_loads
             for f in r.failures.items()
         )
         print_table(["time (UTC)", "run", "table", "months", "check", "found"], rows)
 
 
-def _checks(refusal: Refusal, check: str | None) -> list[str | None]:
-    if check and check not in refusal.failures:
-        raise PlatformError(f"That load failed {', '.join(refusal.failures)}, but not {check!r}.")
+def _checks(load: RejectedLoad, check: str | None) -> list[str | None]:
+    if check and check not in load.failures:
+        raise PlatformError(f"That load failed {', '.join(load.failures)}, but not {check!r}.")
     # A count or a variance is the fault of the whole load.
-    return [name for name in refusal.with_rows if check in (None, name)] or [None]
+    return [name for name in load.with_rows if check in (None, name)] or [None]
 
 
-def _select(history: History, refusal: Refusal, check: str | None, scratch: Path) -> str:
-    rows = history.refused_rows(refusal, check, scratch)
+def _select(history: History, load: RejectedLoad, check: str | None, scratch: Path) -> str:
+    rows = history.rejected_rows(load, check, scratch)
     return f"SELECT {literal(check)} AS failed_check, * FROM ({rows})" if check else rows
 
 
-def _save(history: History, refusal: Refusal, checks: list[str | None], path: Path) -> None:
+def _save(history: History, load: RejectedLoad, checks: list[str | None], path: Path) -> None:
     with workspace(path.parent) as (cursor, folder):
-        select = " UNION ALL BY NAME ".join(_select(history, refusal, c, folder) for c in checks)
+        select = " UNION ALL BY NAME ".join(_select(history, load, c, folder) for c in checks)
         WRITERS[path.suffix.lower()[1:]](cursor, select, folder / "draft")
         (folder / "draft").replace(path)
     warn(f"Saved {path}.")
 
 
 def _show(
-    history: History, refusal: Refusal, checks: list[str | None], limit: int, as_json: bool
+    history: History, load: RejectedLoad, checks: list[str | None], limit: int, as_json: bool
 ) -> None:
     if not as_json:
-        print_line(f"{refusal.table}, refused in run {refusal.run_id}:")
-        for name, summary in refusal.failures.items():
+        print_line(f"{load.table}, refused in run {load.run_id}:")
+        for name, summary in load.failures.items():
             print_line(f"  {name}: {summary}")
     with workspace() as (cursor, folder):
         for check in checks:
-            cursor.execute(_select(history, refusal, check, folder))
+            cursor.execute(_select(history, load, check, folder))
             names = [column[0] for column in cursor.description]
             rows = (row for batch in iter(lambda: cursor.fetchmany(2048), []) for row in batch)
             if as_json:
-                print_records(dict(zip(names, row, strict=True)) for row in rows)
+                print_json(names, rows)
             else:
                 click.echo()
                 print_table(names, rows, limit)

@@ -4,7 +4,6 @@ from data_platform.cli._history import conclude, json_option
 from data_platform.cli._output import warn
 from data_platform.settings import Settings
 from data_platform.warehouse.connect import open_warehouse
-from data_platform.warehouse.history import history_of
 
 
 @click.command("rollback")
@@ -18,6 +17,6 @@ def command(run_id: str, with_later: bool, as_json: bool) -> None:
     rollback have one too. No run publishes what was rolled back again, unless given `rebuild`."""
     settings = Settings.from_environment()
     with open_warehouse(settings, warn) as warehouse:
-        entry, is_new = history_of(warehouse).rollback(run_id, with_later)
+        entry, is_new = warehouse.history.rollback(run_id, with_later)
         headline = f"Rolled back {entry.note}." if is_new else "It was rolled back already:"
         conclude(entry, headline, warehouse, settings, as_json)

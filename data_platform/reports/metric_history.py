@@ -27,16 +27,15 @@ class Load:
 
 
 def past_states(
-    history: History | None, published: Tables, names: Collection[str]
+    history: History, published: Tables, names: Collection[str]
 ) -> dict[str, list[StoredTable]]:
     """What each table has been, from the oldest to what is published now."""
     states = {name: [published[name]] for name in names}
-    if history:
-        for entry in islice(history.entries(), MOST_ENTRIES):
-            for change in entry.changes:
-                wanted = change.table in states and len(states[change.table]) <= MOST_LOADS
-                if wanted and (table := history.tables_at(entry).get(change.table)):
-                    states[change.table].append(table)
+    for entry in islice(history.entries(), MOST_ENTRIES):
+        for change in entry.changes:
+            wanted = change.table in states and len(states[change.table]) <= MOST_LOADS
+            if wanted and (table := history.tables_at(entry).get(change.table)):
+                states[change.table].append(table)
     return {name: tables[::-1] for name, tables in states.items()}
 
 

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from data_platform.errors import PlatformError
 from data_platform.reports.metric_history import metric_charts, past_states
 from data_platform.reports.page import UNKNOWN, Card, Content, Headline, Listing, moment, number
 from data_platform.tables.checks import Check
 from data_platform.tables.table import Table
-from data_platform.warehouse.history import History, history_of
+from data_platform.warehouse.history import History
 from data_platform.warehouse.interface import Warehouse
 from data_platform.warehouse.records import StoredTable, Tables
 
@@ -47,14 +46,10 @@ class Domain:
 def quality(
     warehouse: Warehouse, published: Tables, project: Mapping[str, Table]
 ) -> tuple[Content, dict[str, Domain]]:
-    try:
-        history = history_of(warehouse)
-    except PlatformError:
-        history = None
     tables = [table for name, table in sorted(project.items()) if name in published]
     tables.sort(key=lambda table: (table.domain, table.layer == "gold"))
     watched = [table.name for table in tables if any(check.variance for check in table.checks)]
-    states = past_states(history, published, watched)
+    states = past_states(warehouse.history, published, watched)
     domains = {
         domain: Domain(
             [_checked(t, published[t.name]) for t in tables if t.domain == domain],
@@ -69,7 +64,7 @@ def quality(
         Headline("Tables published", number(len(tables)), f"of {len(project):,}"),
         Headline("Metrics watched", number(_count_metrics(domains)), "each with a limit"),
     ]
-    return Content("", headlines, _refusals(history)), domains
+    return Content("", headlines, _rejected_loads(warehouse.history)), domains
 
 
 def _count_metrics(domains: Mapping[str, Domain]) -> int:
@@ -116,10 +111,10 @@ def _metrics(table: Table, states: Sequence[StoredTable]) -> list[Card]:
     return cards
 
 
-def _refusals(history: History | None) -> list[Card]:
+def _rejected_loads(history: History) -> list[Card]:
     rows = [
         [moment(one.time), " ".join([one.table, *one.partitions]), "; ".join(one.failures.values())]
-        for one in (islice(history.refusals(), 10) if history else ())
+        for one in islice(history.rejected_loads(), 10)
     ]
     listing = Listing(["When", "Table", "Why"], rows, text_columns=3)
     note = "These failed a check, so no reader ever saw them."

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from data_platform.errors import PlatformError
 from data_platform.landing.arrivals import Arrival
 from data_platform.tables.table import Run, Staged, Table, versions_of
-from data_platform.warehouse.history import withheld_in
 from data_platform.warehouse.interface import Warehouse
 from data_platform.warehouse.records import WHOLE, Tables, Version
 from data_platform.warehouse.withheld import Content, Withheld, contents
@@ -23,7 +22,7 @@ class WithheldFiles:
 
     @staticmethod
     def of(table: str, warehouse: Warehouse) -> "WithheldFiles":
-        own = (one for one in withheld_in(warehouse) if one.content.table == table)
+        own = (one for one in warehouse.history.withheld() if one.content.table == table)
         return WithheldFiles(table, {one.content: one for one in own})
 
     def among(self, arrival: Arrival, hashes: Mapping[str, str]) -> dict[str, Withheld]:
@@ -69,7 +68,7 @@ def withheld_problems(
     tables: Sequence[Table], staged: Mapping[str, Staged], run: Run, published: Tables
 ) -> Iterator[tuple[str, str, str]]:
     """The table, partition and reason, for each staged version that must not be published."""
-    withheld = {} if run.rebuild else {one.content: one for one in withheld_in(run.warehouse)}
+    withheld = {} if run.rebuild else {one.content: one for one in run.warehouse.history.withheld()}
     if not withheld:
         return
     loading = False

@@ -6,8 +6,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from data_platform.errors import PlatformError
-from data_platform.warehouse.interface import Warehouse
 from data_platform.warehouse.records import Record, Tables
 from data_platform.warehouse.withheld import Withheld
 
@@ -36,7 +34,7 @@ class Entry(Record, frozen=True, kw_only=True):
     changes: list[TableChange] = []
 
 
-class Refusal(Record, frozen=True, kw_only=True):
+class RejectedLoad(Record, frozen=True, kw_only=True):
     """A load that failed its audit."""
 
     id: str
@@ -62,11 +60,11 @@ class History(ABC):
         """What was published once this entry had taken effect."""
 
     @abstractmethod
-    def refusals(self) -> Iterator[Refusal]:
+    def rejected_loads(self) -> Iterator[RejectedLoad]:
         """The latest first."""
 
     @abstractmethod
-    def refused_rows(self, refusal: Refusal, check: str | None, scratch: Path) -> str:
+    def rejected_rows(self, load: RejectedLoad, check: str | None, scratch: Path) -> str:
         """The rows that failed this check, or else all that were staged."""
 
     @abstractmethod
@@ -81,20 +79,3 @@ class History(ABC):
     @abstractmethod
     def withheld(self) -> Sequence[Withheld]:
         """What runs must not publish without `rebuild`."""
-
-
-def history_of(warehouse: Warehouse) -> History:
-    if history := _history(warehouse):
-        return history
-    raise PlatformError("This warehouse keeps no history of its own.")
-
-
-def withheld_in(warehouse: Warehouse) -> Sequence[Withheld]:
-    history = _history(warehouse)
-    return history.withheld() if history else ()
-
-
-def _history(warehouse: Warehouse) -> History | None:
-    # A warehouse offers one by having this attribute.
-    history: History | None = getattr(warehouse, "history", None)
-    return history

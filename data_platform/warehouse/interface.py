@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from data_platform.columns import Column
 from data_platform.errors import PlatformError
+from data_platform.warehouse.history import History, RejectedLoad
 from data_platform.warehouse.records import WHOLE, DataFile, StoredTable, Tables
 
 if TYPE_CHECKING:
@@ -83,6 +85,21 @@ class Rejection:
     # By check name: what it found, and the query for its failing rows if it has such.
     failures: Mapping[str, tuple[str, Query | None]]
 
+    @property
+    def failing_rows(self) -> dict[str, Query]:
+        return {check: query for check, (_, query) in self.failures.items() if query}
+
+    def record(self, load_id: str) -> RejectedLoad:
+        return RejectedLoad(
+            id=load_id,
+            time=datetime.now(UTC),
+            table=self.table.name,
+            partitions=list(self.table.versions),
+            run_id=self.run_id,
+            failures={check: text for check, (text, _) in self.failures.items()},
+            with_rows=list(self.failing_rows),
+        )
+
 
 def wrong_type(table: str, column: Column, found: str) -> PlatformError:
     return PlatformError(
@@ -93,6 +110,8 @@ def wrong_type(table: str, column: Column, found: str) -> PlatformError:
 
 class Warehouse(ABC):
     """Methods that stage or read may be called from several threads."""
+
+    history: History
 
     @abstractmethod
     def published(self) -> Tables:

@@ -8,7 +8,6 @@ import pytest
 
 from data_platform.automation.sensors import LOST_AFTER_SECONDS
 from data_platform.months import add_months, last_ended_month, month_range
-from data_platform.warehouse.history import history_of
 from data_platform_tests.automation.conftest import REVENUE, REVENUE_HEADER
 
 DELIVERY = """
@@ -225,7 +224,7 @@ def test_content_that_was_rolled_back_starts_nothing(shop, workshop):
         shop.sell("2024-01", units)
         shop.watch()
     with workshop.warehouse() as warehouse:
-        history_of(warehouse).rollback(shop.instance.get_runs()[0].run_id, with_later=False)
+        warehouse.history.rollback(shop.instance.get_runs()[0].run_id, with_later=False)
     shop.sell("2024-01", 2)
     assert (shop.watch(), shop.job("load_landed"), shop.total()) == ([], [], 1)
     shop.sell("2024-01", 3)

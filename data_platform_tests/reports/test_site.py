@@ -11,7 +11,6 @@ from data_platform.reports.location import report_folder, report_url
 from data_platform.reports.page import Content, Headline, Page
 from data_platform.settings import BigQuerySettings
 from data_platform.tables.resources import resources
-from data_platform.warehouse.history import history_of
 from data_platform.warehouse.interface import Publication
 from data_platform_tests.assets.crime.street_files import read
 from data_platform_tests.reports.dashboard import Written
@@ -133,7 +132,7 @@ def test_a_rollback_is_a_point_without_a_limit_and_moves_the_next_range_back(sho
     shop.sell(100)
     shop.sell(200, accept_change="by mistake")
     with shop.workshop.warehouse() as warehouse:
-        history = history_of(warehouse)
+        history = warehouse.history
         history.rollback(next(history.entries()).run_id, with_later=False)
     shop.write()
     allowed, measured = shop.page("quality").chart(METRIC)

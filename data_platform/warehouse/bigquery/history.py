@@ -1,6 +1,5 @@
 """The history interface, on the log and on the clones that a publish leaves."""
 
-import glob
 import uuid
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -18,8 +17,8 @@ from data_platform.warehouse.bigquery.names import unique
 from data_platform.warehouse.bigquery.past import LoggedPast
 from data_platform.warehouse.bigquery.scripts import REPLACED_DAYS, Commit, clone_name
 from data_platform.warehouse.bigquery.statements import CLONED, map_files
-from data_platform.warehouse.duckdb.statements import cast, identifier, literal
-from data_platform.warehouse.history import Entry, History, Refusal
+from data_platform.warehouse.duckdb.statements import cast, identifier, read_parquet
+from data_platform.warehouse.history import Entry, History, RejectedLoad
 from data_platform.warehouse.records import DataFile, StoredTable, Tables, visible
 from data_platform.warehouse.withheld import Withheld
 
@@ -35,45 +34,45 @@ class BigQueryHistory(History):
         self._latest: LoggedPast | None = None
 
     def entries(self) -> Iterator[Entry]:
-        return self._past(self._warehouse.publisher.settled()).history()
+        return self._past(self._warehouse.committer.settled()).history()
 
     def tables_at(self, entry: Entry) -> Tables:
         past = self._latest
         if past is None or not past.has(entry.id):
-            past = self._past(self._warehouse.publisher.settled())
+            past = self._past(self._warehouse.committer.settled())
         return past.tables(past.snapshot(entry.id))
 
-    def refusals(self) -> Iterator[Refusal]:
+    def rejected_loads(self) -> Iterator[RejectedLoad]:
         ledger = self._warehouse.ledger
         logged = ledger.records("reject").values() if ledger.read().commit_id else ()
-        found = (msgspec.json.decode(record, type=Refusal) for record in logged)
+        found = (msgspec.json.decode(record, type=RejectedLoad) for record in logged)
         kept_since = datetime.now(UTC) - timedelta(days=REJECTED_DAYS)
-        kept = (refusal for refusal in found if refusal.time > kept_since)
-        return iter(sorted(kept, key=lambda refusal: refusal.time, reverse=True))
+        kept = (load for load in found if load.time > kept_since)
+        return iter(sorted(kept, key=lambda load: load.time, reverse=True))
 
-    def refused_rows(self, refusal: Refusal, check: str | None, scratch: Path) -> str:
+    def rejected_rows(self, load: RejectedLoad, check: str | None, scratch: Path) -> str:
         from data_platform.warehouse.bigquery import frames
 
-        table_id = self._warehouse.names.staged(f"{refusal.id}_{check}" if check else refusal.id)
+        table_id = self._warehouse.names.staged(f"{load.id}_{check}" if check else load.id)
         path = scratch / unique("rows")
         frames.save_table(self._warehouse.service, table_id, path)
-        return _select("*", path)
+        return f"SELECT * FROM {read_parquet(path)}"
 
     def table_rows(self, name: str, tables: Tables, scratch: Path) -> str:
         path, table = scratch / unique("rows"), tables[name]
         self._warehouse.scan(name, visible(tables, [name])).sink_parquet(path)
         typed = ", ".join(cast(identifier(column.name), column) for column in table.columns)
-        return _select(typed if table.has_contract else "*", path)
+        return f"SELECT {typed if table.has_contract else '*'} FROM {read_parquet(path)}"
 
     def withheld(self) -> Sequence[Withheld]:
         return self._warehouse.ledger.read().head.withheld
 
     def rollback(self, run_id: str, with_later: bool) -> tuple[Entry, bool]:
         own_id = str(uuid.uuid4())
-        entry = self._warehouse.publisher.commit(partial(self._undo, run_id, with_later, own_id))
+        entry = self._warehouse.committer.commit(partial(self._undo, run_id, with_later, own_id))
         if entry:
             return entry, True
-        history = list(self._past(self._warehouse.publisher.settled()).history())
+        history = list(self._past(self._warehouse.committer.settled()).history())
         return undoing.earlier_rollback(history, _full_id(history, run_id)), False
 
     def _undo(self, start: str, with_later: bool, own_id: str, state: State) -> Commit | None:
@@ -148,8 +147,3 @@ def _column_names(table: StoredTable) -> set[str]:
 
 def _full_id(history: Sequence[Entry], start: str) -> str:
     return undoing.full_id({entry.run_id for entry in history}, start, "BigQuery")
-
-
-def _select(columns: str, path: Path) -> str:
-    source = f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
-    return f"SELECT {columns} FROM {source}"

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,15 +15,14 @@ from data_platform.digest import digest
 from data_platform.errors import PlatformError
 from data_platform.settings import BigQuerySettings
 from data_platform.warehouse.bigquery import statements
+from data_platform.warehouse.bigquery.committer import Committer
 from data_platform.warehouse.bigquery.conform import conforming, require_exact_types
 from data_platform.warehouse.bigquery.history import REJECTED_DAYS, BigQueryHistory
 from data_platform.warehouse.bigquery.ledger import Ledger, Script
 from data_platform.warehouse.bigquery.names import Names, expiring, path, unique
-from data_platform.warehouse.bigquery.publish import Publisher
 from data_platform.warehouse.bigquery.service import Service
 from data_platform.warehouse.bigquery.shape import PARTITION_KEY, field_type, schema_of
 from data_platform.warehouse.bigquery.statements import COMPUTED, LOADED, PUBLISHED, state_of
-from data_platform.warehouse.history import Refusal
 from data_platform.warehouse.interface import Publication, Query, Rejection, Warehouse
 from data_platform.warehouse.records import WHOLE, DataFile, StoredTable, Tables
 
@@ -40,7 +38,7 @@ class BigQueryWarehouse(Warehouse):
         self.service = Service(settings, run_id)
         self.names = Names(settings)
         self.ledger = Ledger(self.service)
-        self.publisher = Publisher(self.service, self.ledger)
+        self.committer = Committer(self.service, self.ledger)
         self.history = BigQueryHistory(self)
         self._home = home
         self._held = ExitStack()
@@ -49,7 +47,7 @@ class BigQueryWarehouse(Warehouse):
         self.ledger.create()
 
     def published(self) -> Tables:
-        return self.publisher.settled().tables
+        return self.committer.settled().tables
 
     def writing(self, names: Iterable[str]) -> ExitStack:
         """Runs on other machines do not wait, and the later of two is refused when it publishes."""
@@ -131,15 +129,14 @@ class BigQueryWarehouse(Warehouse):
         return frames.scan(self.service, name, tables, self._require_unchanged)
 
     def publish(self, publication: Publication) -> None:
-        self.publisher.publish(publication)
+        self.committer.publish(publication)
         self.discard(file for change in publication.changes for file in change.table.files)
 
     def keep_rejected(self, rejection: Rejection) -> str:
         table, rejection_id = rejection.table, unique("rejected")
         kept = self.names.staged(rejection_id)
         queries = {kept: Query(f"SELECT * FROM `{table.name}` AS _all", {table.name: table})}
-        with_rows = {check: query for check, (_, query) in rejection.failures.items() if query}
-        queries |= {f"{kept}_{check}": query for check, query in with_rows.items()}
+        queries |= {f"{kept}_{check}": query for check, query in rejection.failing_rows.items()}
         script = Script()
         for table_id, query in queries.items():
             script.parameters |= query.parameters
@@ -147,16 +144,7 @@ class BigQueryWarehouse(Warehouse):
                 f"CREATE OR REPLACE TABLE {path(table_id)} "
                 f"{expiring(REJECTED_DAYS)} AS {self._text(query)}"
             )
-        refusal = Refusal(
-            id=rejection_id,
-            time=datetime.now(UTC),
-            table=table.name,
-            partitions=list(table.versions),
-            run_id=rejection.run_id,
-            failures={check: text for check, (text, _) in rejection.failures.items()},
-            with_rows=list(with_rows),
-        )
-        entry = ("reject", table.name, script.json(refusal))
+        entry = ("reject", table.name, script.json(rejection.record(rejection_id)))
         self.ledger.append(script, rejection_id, rejection.run_id, [entry])
         self.service.query(script.sql, script.parameters)
         return kept

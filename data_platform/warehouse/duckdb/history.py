@@ -1,6 +1,5 @@
 """The history interface, on the store's snapshots."""
 
-import glob
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING
 from data_platform.errors import PlatformError
 from data_platform.warehouse.duckdb import rejected
 from data_platform.warehouse.duckdb.rollback import rollback
-from data_platform.warehouse.duckdb.statements import identifier, literal, over_files
-from data_platform.warehouse.history import Entry, History, Refusal
+from data_platform.warehouse.duckdb.statements import identifier, over_files, read_parquet
+from data_platform.warehouse.history import Entry, History, RejectedLoad
 from data_platform.warehouse.records import Tables, visible
 from data_platform.warehouse.snapshots import Snapshot
 from data_platform.warehouse.withheld import Withheld
@@ -31,13 +30,12 @@ class DuckDBHistory(History):
     def tables_at(self, entry: Entry) -> Tables:
         return self._store.tables(self._store.snapshot(entry.id))
 
-    def refusals(self) -> Iterator[Refusal]:
+    def rejected_loads(self) -> Iterator[RejectedLoad]:
         self._store.head(self._branch)
-        return rejected.refusals(self._store, self._branch)
+        return rejected.rejected_loads(self._store, self._branch)
 
-    def refused_rows(self, refusal: Refusal, check: str | None, scratch: Path) -> str:
-        path = literal(glob.escape(str(rejected.rows_file(self._store, refusal, check))))
-        return f"SELECT * FROM read_parquet({path}, hive_partitioning = false)"
+    def rejected_rows(self, load: RejectedLoad, check: str | None, scratch: Path) -> str:
+        return f"SELECT * FROM {read_parquet(rejected.rows_file(self._store, load, check))}"
 
     def table_rows(self, name: str, tables: Tables, scratch: Path) -> str:
         select = f"SELECT * FROM {identifier(name)}"

@@ -65,6 +65,11 @@ def same_layout(files: Iterable[DataFile]) -> list[list[DataFile]]:
     return list(groups.values())
 
 
+def read_parquet(*paths: Path) -> str:
+    listed = ", ".join(literal(glob.escape(str(path))) for path in paths)
+    return f"read_parquet([{listed}], hive_partitioning = false)"
+
+
 def select_files(table: StoredTable, root: Path) -> str:
     selects = []
     for files in same_layout(table.files):
@@ -75,8 +80,8 @@ def select_files(table: StoredTable, root: Path) -> str:
             else cast("NULL", c)
             for c in table.columns
         )
-        paths = ", ".join(literal(glob.escape(str(root / file.location))) for file in files)
-        selects.append(f"SELECT {columns} FROM read_parquet([{paths}], hive_partitioning = false)")
+        source = read_parquet(*(root / file.location for file in files))
+        selects.append(f"SELECT {columns} FROM {source}")
     nothing = f"SELECT {', '.join(cast('NULL', c) for c in table.columns)} WHERE false"
     return " UNION ALL ".join(selects) or nothing
 

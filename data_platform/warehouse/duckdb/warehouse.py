@@ -45,7 +45,7 @@ class DuckDBWarehouse(Warehouse):
         self.store = Store(home)
         self.engine = Engine(self.store.root)
         self.catalog = Catalog(self.store, branch, warn)
-        self.history = DuckDBHistory(self)
+        self.history: DuckDBHistory = DuckDBHistory(self)
         self._warn = warn
         self._held = ExitStack()
 

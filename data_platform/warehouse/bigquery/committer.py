@@ -12,9 +12,7 @@ from data_platform.warehouse.bigquery.ledger import OVERTAKEN, Ledger, State
 from data_platform.warehouse.bigquery.names import Names, unique
 from data_platform.warehouse.bigquery.scripts import Commit, Scripts
 from data_platform.warehouse.bigquery.service import PAUSE, Service
-from data_platform.warehouse.bigquery.shape import (
-    describe,
-)
+from data_platform.warehouse.bigquery.shape import describe
 from data_platform.warehouse.interface import Publication
 from data_platform.warehouse.records import StoredTable, Tables
 from data_platform.warehouse.snapshots import Snapshot
@@ -38,7 +36,7 @@ _until_not_overtaken = tenacity.retry(
 )
 
 
-class Publisher:
+class Committer:
     def __init__(self, service: Service, ledger: Ledger) -> None:
         self._service = service
         self._ledger = ledger
