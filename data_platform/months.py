@@ -1,10 +1,18 @@
 """Months as partition keys, like 2024-01."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 TIMEZONE = "Europe/London"
+
+
+def month_of(day: date) -> str:
+    return f"{day:%Y-%m}"
+
+
+def first_day(month: str) -> date:
+    return date.fromisoformat(f"{month}-01")
 
 
 def add_months(month: str, count: int) -> str:
@@ -18,7 +26,7 @@ def month_range(first: str, last: str) -> list[str]:
 
 
 def last_ended_month(timezone: str = TIMEZONE) -> str:
-    return add_months(datetime.now(ZoneInfo(timezone)).strftime("%Y-%m"), -1)
+    return add_months(month_of(datetime.now(ZoneInfo(timezone))), -1)
 
 
 def stretches(months: Iterable[str]) -> list[tuple[str, str]]:

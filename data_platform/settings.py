@@ -107,6 +107,9 @@ class Settings:
                 expected="up to 63 lower-case letters, digits, - and _",
             ),
             first_month=setting(
-                "FIRST_MONTH", "2010-12", pattern=MONTH_PATTERN, expected="a month like 2010-12"
+                "FIRST_MONTH",
+                Settings.first_month,
+                pattern=MONTH_PATTERN,
+                expected="a month like 2010-12",
             ),
         )

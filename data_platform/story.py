@@ -22,17 +22,13 @@ def landed_behind(tables: Tables) -> Files:
     files: Files = {}
     for name, table in tables.items():
         for version in table.versions.values() if not table.view else ():
-            for source, hashes in {**version.sources, name: _own_files(version)}.items():
+            for source, hashes in {**version.sources, name: version.hashes}.items():
                 for file, content in hashes.items():
                     known = files.setdefault(source, {})
                     # Two inputs can stem from different deliveries under one name.
                     if known.setdefault(file, content) != content:
                         known[f"{file} ({content[:_ID_LENGTH]})"] = content
     return files
-
-
-def _own_files(version: Version) -> dict[str, str]:
-    return {name: hashed for one in version.landed.values() for name, hashed in one.hashes.items()}
 
 
 def facts(version: Version, most_files: int | None = None) -> Iterator[str]:
@@ -59,7 +55,7 @@ def facts(version: Version, most_files: int | None = None) -> Iterator[str]:
     if version.accepted_change:
         yield f"change accepted: {version.accepted_change}"
     files = [pair for hashes in version.sources.values() for pair in hashes.items()]
-    files += _own_files(version).items()
+    files += version.hashes.items()
     for name, content in files[:most_files]:
         yield f"file {name} (BLAKE3 {content})"
     if most_files is not None and len(files) > most_files:

@@ -17,7 +17,7 @@ from data_platform.automation.webhook import message, post
 from data_platform.errors import PlatformError
 from data_platform.settings import Settings, setting
 from data_platform.tables.project import Project
-from data_platform.warehouse.connect import open_warehouse
+from data_platform.warehouse.connect import read_published
 
 FIRST_LOOK_BACK_SECONDS = 24 * 3600
 # A run may be stored as ended a little after one that ended later.
@@ -103,8 +103,7 @@ class _Tick:
         if (now := time.time()) < self.state.freshness_due:
             return
         self._save()  # In case the warehouse hangs.
-        with open_warehouse(settings, context.log.warning) as warehouse:
-            published = dict(warehouse.published())
+        published = read_published(settings, context.log.warning)
         for age in ages(project, published, self.instance, datetime.fromtimestamp(now, UTC)):
             item, is_model = Item(f"{age.table} freshness"), age.table not in project.sources
             finding = Finding(frozenset([item]), f"{age.table}: {age.text}", is_model)

@@ -12,7 +12,7 @@ from data_platform.tables.freshness import Age, source_age, source_limits
 from data_platform.tables.keys import asset_key
 from data_platform.tables.project import Project
 from data_platform.tables.table import versions_of
-from data_platform.warehouse.connect import open_warehouse
+from data_platform.warehouse.connect import read_published
 from data_platform.warehouse.records import Tables
 
 
@@ -69,8 +69,7 @@ def _refresh_schedule(
         description=f"Keeps {name} fresh from the landed files. It downloads nothing.",
     )
     def schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        with open_warehouse(runs.settings, context.log.warning) as warehouse:
-            published = dict(warehouse.published())
+        published = read_published(runs.settings, context.log.warning)
         if name not in published:
             return dg.SkipReason(f"{name} has never been published.")
         # With what else reads these sources: the file sensor starts nothing for a loaded file.

@@ -21,7 +21,7 @@ from data_platform.landing.files import LandedFile, Listing
 from data_platform.landing.folder import Landing
 from data_platform.months import last_ended_month
 from data_platform.settings import setting
-from data_platform.warehouse.connect import open_warehouse
+from data_platform.warehouse.connect import open_warehouse, read_published
 from data_platform.warehouse.records import Tables
 
 RETRY_AFTER_SECONDS = (60, 600)
@@ -179,8 +179,7 @@ class _Tick:
         return survey(self.runs.project, self.domain, listing, self.runs.settings.first_month)
 
     def _published(self) -> Tables:
-        with open_warehouse(self.runs.settings, self.context.log.warning) as warehouse:
-            return dict(warehouse.published())
+        return read_published(self.runs.settings, self.context.log.warning)
 
 
 def _stamps(files: Iterable[LandedFile]) -> list[tuple[str, str]]:

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 
 from data_platform.errors import PlatformError
 from data_platform.landing.arrivals import Arrival
-from data_platform.landing.files import SYNTHETIC_FOLDER, LandedFile, Listing, Unusable
+from data_platform.landing.files import (
+    SYNTHETIC_FOLDER,
+    SYNTHETIC_NOTICE,
+    LandedFile,
+    Listing,
+    Unusable,
+)
 from data_platform.months import last_ended_month
 from data_platform.settings import MONTH_PATTERN
 from data_platform.tables.project import Project
@@ -67,7 +73,7 @@ def survey(project: Project, domain: str, listing: Listing, first_month: str) ->
                 out_of_range.append(Unusable(arrival.name, f"{arrival.name} is of {why}."))
             else:
                 arrivals[name].append(arrival)
-    claimed |= {item.name for item in unusable} | {f"{SYNTHETIC_FOLDER}/SYNTHETIC.txt"}
+    claimed |= {item.name for item in unusable} | {f"{SYNTHETIC_FOLDER}/{SYNTHETIC_NOTICE}"}
     unrelated = [file.name for file in listing.files if file.name not in claimed]
     return Survey(arrivals, list(dict.fromkeys(unusable)), out_of_range, unrelated, listing.litter)
 

@@ -11,7 +11,7 @@ from data_platform.cli._output import print_line, print_records, print_table, wa
 from data_platform.errors import PlatformError
 from data_platform.months import describe_months, month_range
 from data_platform.settings import Settings
-from data_platform.warehouse.connect import open_warehouse
+from data_platform.warehouse.connect import read_published
 from data_platform.warehouse.records import WHOLE, Tables
 
 if TYPE_CHECKING:
@@ -38,8 +38,7 @@ def command(domains: tuple[str, ...], strict: bool, as_json: bool) -> None:
         known = ", ".join(project.domains)
         raise PlatformError(f"There is no domain {min(unknown)}. Choose from {known}.")
     settings = Settings.from_environment()
-    with open_warehouse(settings, warn) as warehouse:
-        published = dict(warehouse.published())
+    published = read_published(settings, warn)
     folder = os.environ.get("DAGSTER_HOME") or str(settings.home / "dagster")
     exists = Path(folder).is_dir()
     with dg.DagsterInstance.from_config(folder) if exists else nullcontext() as instance:
@@ -94,7 +93,7 @@ def standings(
             "table": name,
             "domain": table.domain,
             "published": time and f"{time:%Y-%m-%d %H:%M}Z",
-            "rows": sum(v.rows for v in versions.values()) if time and not table.is_view else None,
+            "rows": published[name].rows if time and not table.is_view else None,
             "checks": f"{summary}, load failed".lstrip(", ") if name in failures else summary,
             "freshness": f"{'LATE: ' if age.is_late else ''}{age.text}" if age else "",
             "missing": absent,
@@ -124,8 +123,10 @@ def _failures(instance: "dg.DagsterInstance") -> dict[str, list[str]]:
 
 
 def _place(project: "Project", name: str) -> tuple[str, int, str]:
+    from data_platform.tables.contract import LAYERS
+
     table = project.tables[name]
-    return table.domain, ["bronze", "silver", "gold"].index(table.layer), name
+    return table.domain, LAYERS.index(table.layer), name
 
 
 def _months(partitions: set[str]) -> str:

@@ -13,6 +13,7 @@ from data_platform.errors import PlatformError
 from data_platform.landing import zips
 
 SYNTHETIC_FOLDER = "synthetic"
+SYNTHETIC_NOTICE = "SYNTHETIC.txt"
 _LITTER = re.compile(
     r"(^|/)(\.|~\$|__MACOSX/|thumbs\.db$|desktop\.ini$)"
     r"|(~|\.(part|partial|crdownload|download|tmp|swp|bak))$",

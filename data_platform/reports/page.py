@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+from data_platform.months import first_day
 from data_platform.warehouse.interface import Query, Warehouse
 from data_platform.warehouse.records import Tables, visible
 
@@ -101,7 +102,7 @@ def moment(time: datetime) -> str:
 
 
 def month_name(month: str) -> str:
-    return f"{datetime.strptime(month, '%Y-%m'):%B %Y}"
+    return f"{first_day(month):%B %Y}"
 
 
 def span(labels: Sequence[str]) -> str:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from data_platform.reports.metric_history import metric_charts, past_states
 from data_platform.reports.page import UNKNOWN, Card, Content, Headline, Listing, moment, number
+from data_platform.tables.audit import describe_rows
 from data_platform.tables.checks import Check
 from data_platform.tables.table import Table
 from data_platform.warehouse.history import History
@@ -73,10 +74,9 @@ def _count_metrics(domains: Mapping[str, Domain]) -> int:
 
 def _checked(table: Table, stored: StoredTable) -> Checked:
     versions = stored.versions.values()
-    rows = sum(version.rows for version in versions)
     return Checked(
         table.name,
-        "view" if stored.view else f"{rows:,} row{'' if rows == 1 else 's'}",
+        "view" if stored.view else describe_rows(stored.rows),
         moment(max(version.time for version in versions)) if versions else UNKNOWN,
         [_result(check, stored) for check in table.checks],
     )

@@ -8,12 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from data_platform.errors import PlatformError
-from data_platform.landing.files import SYNTHETIC_FOLDER
+from data_platform.landing.files import SYNTHETIC_FOLDER, SYNTHETIC_NOTICE
 from data_platform.landing.folder import Landing
 from data_platform.warehouse.interface import Publication, Warehouse
 from data_platform.warehouse.records import StoredTable
-
-NOTICE = "SYNTHETIC.txt"
 
 
 def domains() -> list[str]:
@@ -51,7 +49,9 @@ def _write(domain: str, target: Path, scale: float | None, months: Sequence[str]
         draft = Path(hidden, "new")
         draft.mkdir()
         sample.write(draft, scale or sample.DEFAULT_SCALE, months)
-        (draft / NOTICE).write_text("Everything in this folder is synthetic, not real data.\n")
+        (draft / SYNTHETIC_NOTICE).write_text(
+            "Everything in this folder is synthetic, not real data.\n"
+        )
         if target.exists():
             target.rename(Path(hidden, "old"))
         draft.rename(target)

@@ -112,10 +112,10 @@ def _outcome(
     if version.absent:
         return Outcome(passed=True, summary="no file has landed yet")
     if check.min_rows is not None:
-        summary = f"{_rows(version.rows)}, where at least {check.min_rows:,} are required"
+        summary = f"{describe_rows(version.rows)}, where at least {check.min_rows:,} are required"
         return Outcome(passed=version.rows >= check.min_rows, summary=summary)
     counts = {what: found.matching[sql] for what, sql in check.conditions.items()} | dict(queried)
-    wrong = [f"{_rows(count)} {what}" for what, count in counts.items() if count]
+    wrong = [f"{describe_rows(count)} {what}" for what, count in counts.items() if count]
     return Outcome(
         passed=not wrong,
         summary="; ".join(wrong) or "no failing rows",
@@ -123,5 +123,5 @@ def _outcome(
     )
 
 
-def _rows(count: int) -> str:
+def describe_rows(count: int) -> str:
     return f"{count:,} row{'' if count == 1 else 's'}"

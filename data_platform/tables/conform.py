@@ -1,13 +1,13 @@
 """Holds a Polars frame to a table's contract."""
 
 from collections.abc import Sequence
-from datetime import date
 from pathlib import Path
 
 import polars as pl
 
 from data_platform.columns import Column, may_convert, widens
 from data_platform.errors import PlatformError
+from data_platform.months import first_day
 from data_platform.polars_types import dtype_of, type_of
 from data_platform.warehouse.parquet import write_parquet
 from data_platform.warehouse.records import WHOLE, DataFile
@@ -30,9 +30,8 @@ def write_conformed(
         # Polars appends the expression in which it was raised.
         raise PlatformError(str(error).partition("\n\n")[0]) from None
     if partition != WHOLE:
-        first_day = date.fromisoformat(f"{partition}-01")
         months = pl.scan_parquet(path, glob=False).select("month")
-        others = months.filter(pl.col("month").ne_missing(first_day)).collect()["month"]
+        others = months.filter(pl.col("month").ne_missing(first_day(partition))).collect()["month"]
         if len(others):
             raise PlatformError(
                 f"{len(others):,} rows are of another month than {partition}, such as {others[0]}."

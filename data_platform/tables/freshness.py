@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from typing import TYPE_CHECKING
 
 from data_platform.errors import PlatformError
-from data_platform.months import add_months
+from data_platform.months import add_months, first_day
 from data_platform.warehouse.records import WHOLE, Version
 
 if TYPE_CHECKING:
@@ -68,5 +68,5 @@ def source_age(
     if newest == WHOLE:
         since = max(part.arrived or version.time for part in version.landed.values())
         return Age(name, "last new content", now - since, limit, version.run_id)
-    ended = datetime.strptime(add_months(newest, 1), "%Y-%m").replace(tzinfo=UTC)
+    ended = datetime.combine(first_day(add_months(newest, 1)), time(), UTC)
     return Age(name, f"newest month {newest} ended", now - ended, limit, version.run_id)

@@ -8,6 +8,7 @@ from datetime import date
 from typing import Any
 
 from data_platform.errors import PlatformError
+from data_platform.months import month_of
 from data_platform.tables.checks import Check
 from data_platform.tables.googlesql import quoted
 from data_platform.tables.table import Metrics
@@ -46,7 +47,7 @@ def measure(
             sql += f" GROUP BY {', '.join(groups)}"
         for row in warehouse.rows(Query(sql, tables)):
             values = iter(row.values())
-            found = measures[partition_of(next(values)) if monthly else WHOLE]
+            found = measures[month_of(next(values)) if monthly else WHOLE]
             group = next(values) if per else None
             if counts:
                 found.rows += next(values)
@@ -54,10 +55,6 @@ def measure(
                     found.matching[condition] += count
             found.metrics |= _numbers([metric_name(m, per, group) for m in metrics], values)
     return measures
-
-
-def partition_of(month: date) -> str:
-    return f"{month:%Y-%m}"
 
 
 def _numbers(names: Sequence[str], values: Iterable[Any]) -> Metrics:

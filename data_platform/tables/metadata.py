@@ -61,14 +61,11 @@ def definition_metadata(table: Table) -> dict[str, Any]:
 
 def version_metadata(version: Version, partition: str, reused: bool) -> dict[str, Any]:
     rows = "dagster/row_count" if partition == WHOLE else "dagster/partition_row_count"
-    files = {
-        name: content for one in version.landed.values() for name, content in one.hashes.items()
-    }
     optional = {
         "accepted_change": version.accepted_change,
         "synthetic": version.synthetic,
         "absent": version.absent,
-        "files": files,
+        "files": version.hashes,
         "parameters": version.parameters,
         "story": dg.MetadataValue.md(_fenced("\n".join(facts(version, _MOST_FILES_SHOWN)))),
         "steps": "\n".join(step.text for step in version.steps),

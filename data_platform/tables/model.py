@@ -56,9 +56,7 @@ def stage_model(
                 code_version=table.code_version,
                 inputs=version_ids(stale[partition]),
                 rows_in={
-                    name: sum(v.rows for v in stored.versions.values())
-                    for name, stored in stale[partition].items()
-                    if not stored.view
+                    n: stored.rows for n, stored in stale[partition].items() if not stored.view
                 },
                 sources=landed_behind(stale[partition]),
                 parameters=dict(run.parameters),

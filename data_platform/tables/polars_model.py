@@ -138,8 +138,7 @@ class PolarsModel:
                 files[partition] = [write_conformed(result, table.columns, partition, path)]
                 written = pl.scan_parquet(path, glob=False, hive_partitioning=False)
                 if len(self.inputs) == len(passing) == 1 and not tables[passing[0]].view:
-                    rows_in = sum(version.rows for version in tables[passing[0]].versions.values())
-                    steps += unexplained_loss(rows_in, steps, written)
+                    steps += unexplained_loss(tables[passing[0]].rows, steps, written)
                 scores = written.select(self.scores).collect().to_dicts()[0] if self.scores else {}
                 versions[partition] = Version(run_id=run.id, steps=steps, scores=scores)
             staged = run.warehouse.stage_parquet(table.stored(), files)

@@ -56,10 +56,6 @@ def _percentage(change: Fraction, limit: Fraction) -> str:
 
 
 def _number(value: int | float) -> str:
-    return (
-        f"{value:,}"
-        if isinstance(value, int)
-        else f"{value:,.2f}"
-        if abs(value) >= 100
-        else f"{value:.6g}"
-    )
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:,.2f}" if abs(value) >= 100 else f"{value:.6g}"

@@ -51,7 +51,7 @@ def table_change(name: str, old: StoredTable | None, new: StoredTable | None) ->
 
 
 def row_count(table: StoredTable | None) -> int | None:
-    return sum(version.rows for version in table.versions.values()) if table else None
+    return table.rows if table else None
 
 
 def named(table: StoredTable, partitions: Collection[str]) -> str:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from data_platform.settings import Settings
 from data_platform.warehouse.duckdb.warehouse import DuckDBWarehouse
 from data_platform.warehouse.interface import Warehouse
+from data_platform.warehouse.records import Tables
 
 
 @contextmanager
@@ -22,3 +23,9 @@ def open_warehouse(
         warehouse = DuckDBWarehouse(settings.home, settings.branch, warn)
     with closing(warehouse):
         yield warehouse
+
+
+def read_published(settings: Settings, warn: Callable[[str], object]) -> Tables:
+    """The published tables' records, for those who need no rows."""
+    with open_warehouse(settings, warn) as warehouse:
+        return dict(warehouse.published())

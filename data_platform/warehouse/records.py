@@ -93,6 +93,11 @@ class Version(Record, frozen=True, kw_only=True):
     # An optional source for which no file has landed yet.
     absent: bool = False
 
+    @property
+    def hashes(self) -> dict[str, str]:
+        """Of the landed files that it was loaded from, by name."""
+        return {name: hashed for one in self.landed.values() for name, hashed in one.hashes.items()}
+
 
 class StoredTable(Record, frozen=True, kw_only=True):
     name: str
@@ -116,6 +121,10 @@ class StoredTable(Record, frozen=True, kw_only=True):
     @property
     def files(self) -> list[DataFile]:
         return [file for _, version in sorted(self.versions.items()) for file in version.files]
+
+    @property
+    def rows(self) -> int:
+        return sum(version.rows for version in self.versions.values())
 
     def only(self, partitions: Collection[str]) -> "StoredTable":
         kept = {key: self.versions[key] for key in partitions if key in self.versions}

@@ -1,11 +1,11 @@
 import re
 from collections.abc import Iterator, Sequence
-from datetime import date
 
 import polars as pl
 
 from data_platform.errors import PlatformError
 from data_platform.landing.reader import table_stem
+from data_platform.months import first_day
 from data_platform.settings import MONTH_PATTERN
 from data_platform.tables import (
     Arrival,
@@ -30,7 +30,7 @@ def monthly_files(files: Sequence[LandedFile]) -> Iterator[Arrival | Unusable]:
 
 
 def within_month(rows: pl.LazyFrame, arrival: Arrival, file: LandedFile) -> pl.LazyFrame:
-    month = pl.lit(date.fromisoformat(f"{arrival.month}-01"))
+    month = pl.lit(first_day(arrival.month))
     pickup = pl.col("pickup_datetime")
     outside = (pickup < month) | (pickup >= month.dt.offset_by("1mo"))
     # Every file has a few strays. A misnamed one would publish nothing but strays.

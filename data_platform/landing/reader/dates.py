@@ -8,6 +8,7 @@ import polars as pl
 
 from data_platform.landing.reader.conversion import Origin
 from data_platform.landing.reader.layout import Field
+from data_platform.months import month_of
 
 _CLOCK = r"(?:T| +)([0-9]{1,2}:[0-9]{2}.*)$"
 # Polars would drop what is finer than a microsecond, and carry a 60th second over.
@@ -90,7 +91,7 @@ def _settle_order(distinct: list[tuple[Field, str]], month: str | None) -> tuple
         disputed = [
             day for key, day in readings[first].items() if by_day.get(key) != by_month.get(key)
         ]
-        return len(disputed), all(f"{day:%Y-%m}" == month for day in disputed)
+        return len(disputed), all(month_of(day) == month for day in disputed)
 
     if support("day") == support("month"):
         agreed = {key: day for key, day in by_day.items() if by_month.get(key) == day}

@@ -4,9 +4,9 @@ import base64
 import json
 import zlib
 from collections.abc import Sequence
-from datetime import date
 from typing import Any
 
+from data_platform.months import first_day
 from data_platform.reports.page import Reader, Row
 
 LSOAS = "crime_silver.dim_lsoa"
@@ -44,7 +44,7 @@ def lsoa_layer(reader: Reader, months: Sequence[str], types: Sequence[str]) -> d
         return {"areas": None, "counts": {}}
     for area, shape in zip(areas, _shapes([a.pop("outline") for a in areas], GRID), strict=True):
         area["shape"] = shape
-    days = {date.fromisoformat(f"{month}-01"): month for month in months[-MOST_MONTHS:]}
+    days = {first_day(month): month for month in months[-MOST_MONTHS:]}
     cells = (
         reader.scan(BY_LSOA)
         .filter(pl.col("month") >= min(days))

@@ -61,7 +61,7 @@ def _loaded(tables: Tables, file: str) -> tuple[str, str, set[str]]:
     found: dict[tuple[str, ...], set[str]] = {}
     for table in tables.values():
         for version in table.versions.values():
-            for name in (name for landed in version.landed.values() for name in landed.hashes):
+            for name in version.hashes:
                 for path in _paths((_domain(table), *name.split("/"))):
                     shared = min(len(given), len(path))
                     if shared and given[-shared:] == path[-shared:]:
