@@ -1,30 +1,20 @@
 """What the commands on branches and history share."""
 
-import os
-import re
 import shutil
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
-from msgspec.structs import asdict
 
+from data_platform.cli._entries import CHANGE_COLUMNS, change_row, entry_record
+from data_platform.cli._instance import has_instance, open_instance
 from data_platform.cli._output import print_records, print_table, warn
 from data_platform.errors import PlatformError
-from data_platform.months import describe_months
 from data_platform.reports.location import report_folder
-from data_platform.settings import MONTH_PATTERN, Settings
+from data_platform.settings import Settings
 from data_platform.warehouse.duckdb.warehouse import DuckDBWarehouse
-from data_platform.warehouse.history import Entry, TableChange
+from data_platform.warehouse.history import Entry
 from data_platform.warehouse.interface import Warehouse
-
-if TYPE_CHECKING:
-    import dagster as dg
-
-json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
 
 
 def open_snapshots(settings: Settings, what: str) -> AbstractContextManager[DuckDBWarehouse]:
@@ -34,26 +24,6 @@ def open_snapshots(settings: Settings, what: str) -> AbstractContextManager[Duck
             "their own, by setting the dataset prefix DATA_PLATFORM_DATASET_PREFIX."
         )
     return closing(DuckDBWarehouse(settings.home, settings.branch, warn))
-
-
-def instance_folder(settings: Settings) -> Path | None:
-    """The one that DAGSTER_HOME names, or else the one that `init` made."""
-    if named := os.environ.get("DAGSTER_HOME"):
-        return Path(named).expanduser()
-    made = settings.home / "dagster"
-    return made if (made / "dagster.yaml").exists() else None
-
-
-@contextmanager
-def open_instance(settings: Settings) -> Iterator["dg.DagsterInstance"]:
-    import dagster as dg
-
-    folder = instance_folder(settings)
-    if folder and not folder.is_dir():
-        raise PlatformError(f"DAGSTER_HOME is {folder}, which is not a folder.")
-    instance = dg.DagsterInstance
-    with instance.from_config(str(folder)) if folder else instance.ephemeral() as opened:
-        yield opened
 
 
 def conclude(
@@ -81,7 +51,7 @@ def conclude(
 
 
 def _announce(entry: Entry, warehouse: Warehouse, settings: Settings) -> None:
-    if instance_folder(settings):
+    if has_instance(settings):
         from data_platform.tables.announce import announce
 
         with open_instance(settings) as instance:
@@ -99,37 +69,3 @@ def remove_dashboard(settings: Settings, branch: str) -> None:
     """A branch's pages hold names from its rows."""
     if (folder := report_folder(replace(settings, branch=branch))).exists():
         shutil.rmtree(folder)
-
-
-CHANGE_COLUMNS = ["table", "months", "rows", "change", "accepted"]
-
-
-def change_row(change: TableChange) -> list[object]:
-    moved = (change.rows or 0) - (change.rows_before or 0)
-    shown = "dropped" if change.rows is None else "new" if change.rows_before is None else None
-    return [
-        change.table,
-        partitions_text(change.partitions),
-        change.rows or 0,
-        shown or f"{moved:+,}",
-        change.accepted_change,
-    ]
-
-
-def partitions_text(partitions: list[str]) -> str:
-    monthly = all(re.fullmatch(MONTH_PATTERN, key) for key in partitions)
-    return describe_months(partitions) if monthly else ", ".join(partitions)
-
-
-def entry_record(entry: Entry) -> dict[str, object]:
-    return {
-        "snapshot": entry.id,
-        "time": entry.time.isoformat(),
-        "action": entry.action,
-        "run_id": entry.run_id,
-        "note": entry.note,
-        "changes": [
-            asdict(change) | {"partitions": [key for key in change.partitions if key]}
-            for change in entry.changes
-        ],
-    }

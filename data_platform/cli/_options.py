@@ -1,10 +1,12 @@
-"""Option types that several commands share."""
+"""Options that several commands share."""
 
 import re
 
 import click
 
 from data_platform.settings import MONTH_PATTERN
+
+json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
 
 
 def valid_month(context: click.Context, option: click.Parameter, value: str | None) -> str | None:

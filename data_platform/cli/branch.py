@@ -1,6 +1,7 @@
 import click
 
-from data_platform.cli._history import json_option, open_snapshots, remove_dashboard
+from data_platform.cli._history import open_snapshots, remove_dashboard
+from data_platform.cli._options import json_option
 from data_platform.cli._output import print_json, print_records, print_table
 from data_platform.settings import MAIN, Settings
 from data_platform.warehouse.duckdb import runs

@@ -2,7 +2,9 @@ from dataclasses import asdict
 
 import click
 
-from data_platform.cli._history import json_option, open_snapshots, partitions_text
+from data_platform.cli._entries import partitions_text
+from data_platform.cli._history import open_snapshots
+from data_platform.cli._options import json_option
 from data_platform.cli._output import print_line, print_records, print_table
 from data_platform.errors import PlatformError
 from data_platform.settings import MAIN, Settings

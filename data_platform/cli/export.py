@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import click
 
-from data_platform.cli._history import json_option
+from data_platform.cli._options import json_option
 from data_platform.cli._output import print_json, print_table, warn
 from data_platform.cli._saving import require_free, workspace
 from data_platform.errors import PlatformError

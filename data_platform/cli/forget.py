@@ -1,6 +1,7 @@
 import click
 
-from data_platform.cli._history import conclude, json_option, open_snapshots, remove_dashboard
+from data_platform.cli._history import conclude, open_snapshots, remove_dashboard
+from data_platform.cli._options import json_option
 from data_platform.cli._output import warn
 from data_platform.settings import MAIN, Settings
 from data_platform.warehouse.duckdb.branches import branch_names

@@ -1,6 +1,7 @@
 import click
 
-from data_platform.cli._history import json_option, open_snapshots
+from data_platform.cli._history import open_snapshots
+from data_platform.cli._options import json_option
 from data_platform.cli._output import print_json, print_table, warn
 from data_platform.settings import Settings
 from data_platform.warehouse.duckdb.gc import KEEP_DAYS, READER_HOURS, collect, keep_days

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from data_platform.cli._instance import own_instance_folder
 from data_platform.cli._output import warn
 from data_platform.errors import PlatformError
 from data_platform.settings import Settings
@@ -41,7 +42,7 @@ def command() -> None:
             f"Dagster ignores its settings in a folder with [ in its path, like {settings.home}. "
             "Choose another DATA_PLATFORM_HOME."
         )
-    instance_folder = settings.home / "dagster"
+    instance_folder = own_instance_folder(settings)
     instance_folder.mkdir(parents=True, exist_ok=True)
     landing = Landing(settings)
     for domain in domains() if landing.is_local else ():

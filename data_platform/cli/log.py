@@ -4,7 +4,8 @@ from itertools import islice
 import click
 from msgspec.structs import replace
 
-from data_platform.cli._history import CHANGE_COLUMNS, change_row, entry_record, json_option
+from data_platform.cli._entries import CHANGE_COLUMNS, change_row, entry_record
+from data_platform.cli._options import json_option
 from data_platform.cli._output import print_records, print_table, warn
 from data_platform.errors import PlatformError
 from data_platform.settings import Settings

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import click
 
-from data_platform.cli._history import conclude, json_option, open_snapshots
+from data_platform.cli._history import conclude, open_snapshots
+from data_platform.cli._options import json_option
 from data_platform.cli._output import warn
 from data_platform.settings import MAIN, Settings
 from data_platform.warehouse.duckdb.merge import merge

@@ -4,7 +4,8 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
-from data_platform.cli._history import json_option, partitions_text
+from data_platform.cli._entries import partitions_text
+from data_platform.cli._options import json_option
 from data_platform.cli._output import print_json, print_line, print_records, print_table, warn
 from data_platform.cli._saving import require_free, workspace
 from data_platform.errors import PlatformError

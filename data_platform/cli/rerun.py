@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from data_platform.cli._history import json_option, open_instance, open_snapshots
+from data_platform.cli._history import open_snapshots
+from data_platform.cli._instance import open_instance
+from data_platform.cli._options import json_option
 from data_platform.cli._output import print_records, warn
 from data_platform.errors import PlatformError
 from data_platform.settings import Settings

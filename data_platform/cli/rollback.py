@@ -1,6 +1,7 @@
 import click
 
-from data_platform.cli._history import conclude, json_option
+from data_platform.cli._history import conclude
+from data_platform.cli._options import json_option
 from data_platform.cli._output import warn
 from data_platform.settings import Settings
 from data_platform.warehouse.connect import open_warehouse

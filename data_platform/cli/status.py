@@ -1,12 +1,11 @@
-import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from data_platform.cli._instance import instance_folder
 from data_platform.cli._output import print_line, print_records, print_table, warn
 from data_platform.errors import PlatformError
 from data_platform.months import describe_months, month_range
@@ -39,9 +38,9 @@ def command(domains: tuple[str, ...], strict: bool, as_json: bool) -> None:
         raise PlatformError(f"There is no domain {min(unknown)}. Choose from {known}.")
     settings = Settings.from_environment()
     published = read_published(settings, warn)
-    folder = os.environ.get("DAGSTER_HOME") or str(settings.home / "dagster")
-    exists = Path(folder).is_dir()
-    with dg.DagsterInstance.from_config(folder) if exists else nullcontext() as instance:
+    folder = instance_folder(settings)
+    opened = dg.DagsterInstance.from_config(str(folder)) if folder.is_dir() else nullcontext()
+    with opened as instance:
         every = list(standings(project, published, instance, datetime.now(UTC)))
     loaded = {row["domain"] for row in every if row["published"] or row["problems"]}
     rows = [row for row in every if row["domain"] in (domains or loaded)]
