@@ -14,10 +14,10 @@ from data_platform.automation.executor import in_process_by_default
 from data_platform.automation.fetch import publishers
 from data_platform.reports.assets import report_assets
 from data_platform.settings import Settings
-from data_platform.tables.assets import table_assets
-from data_platform.tables.keys import on_branch, table_name
+from data_platform.tables.dagster.assets import table_assets
+from data_platform.tables.dagster.keys import on_branch, table_name
+from data_platform.tables.dagster.resources import resources
 from data_platform.tables.project import domain_modules, load_project
-from data_platform.tables.resources import resources
 
 settings = Settings.from_environment()
 modules = domain_modules()

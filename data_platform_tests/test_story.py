@@ -3,8 +3,8 @@ import pytest
 
 from data_platform.errors import PlatformError
 from data_platform.story import explain
+from data_platform.tables.declaring.sql_steps import sql_steps
 from data_platform.tables.googlesql import parse_query
-from data_platform.tables.sql_steps import sql_steps
 
 SHOP = """
     sales = Source(

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import dagster as dg
 
 from data_platform.settings import Settings
-from data_platform.tables.assets import table_assets
-from data_platform.tables.keys import asset_key, table_name
+from data_platform.tables.dagster.assets import table_assets
+from data_platform.tables.dagster.keys import asset_key, table_name
+from data_platform.tables.dagster.resources import resources
 from data_platform.tables.project import load_project
-from data_platform.tables.resources import resources
 from data_platform.warehouse.connect import open_warehouse
 from data_platform_tests.deployment import materializations
 

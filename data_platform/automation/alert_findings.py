@@ -11,7 +11,8 @@ from data_platform.automation.due import Item, describe
 from data_platform.automation.runs import STARTED_BY, error_text
 from data_platform.digest import digest
 from data_platform.settings import MONTH_PATTERN
-from data_platform.tables.keys import asset_key, table_name
+from data_platform.tables.dagster.events import events_of
+from data_platform.tables.dagster.keys import asset_key, table_name
 from data_platform.warehouse.records import WHOLE
 
 _Type = dg.DagsterEventType
@@ -98,8 +99,7 @@ def _events(
     instance: dg.DagsterInstance, run: dg.DagsterRun
 ) -> dict[dg.DagsterEventType, list[dg.DagsterEvent]]:
     events = defaultdict(list)
-    for record in instance.get_records_for_run(run.run_id, of_type=_READ).records:
-        event = record.event_log_entry.get_dagster_event()
+    for event in events_of(instance, run, *_READ):
         events[event.event_type].append(event)
     return events
 

@@ -12,8 +12,8 @@ from data_platform.errors import PlatformError
 from data_platform.landing.arrivals import Arrival
 from data_platform.landing.folder import Landing
 from data_platform.months import describe_months
+from data_platform.tables.declaring.precedence import choose, content_of
 from data_platform.tables.parameters import stale_months
-from data_platform.tables.precedence import choose, content_of
 from data_platform.tables.project import Project
 from data_platform.tables.table import Table, version_ids, versions_of
 from data_platform.tables.withholding import WithheldFiles

@@ -8,8 +8,8 @@ import dagster as dg
 from data_platform.automation.due import Item
 from data_platform.automation.plan import Plan
 from data_platform.automation.runs import Runs
+from data_platform.tables.dagster.keys import asset_key
 from data_platform.tables.freshness import Age, source_age, source_limits
-from data_platform.tables.keys import asset_key
 from data_platform.tables.project import Project
 from data_platform.tables.table import versions_of
 from data_platform.warehouse.connect import read_published

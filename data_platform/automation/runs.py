@@ -11,7 +11,8 @@ from data_platform.automation.backlog import Ended
 from data_platform.automation.due import Item, inputs_of
 from data_platform.automation.plan import Node
 from data_platform.settings import Settings
-from data_platform.tables.keys import monthly_partitions, table_name
+from data_platform.tables.dagster.events import events_of
+from data_platform.tables.dagster.keys import monthly_partitions, table_name
 from data_platform.tables.parameters import published_config
 from data_platform.tables.project import Project
 from data_platform.warehouse.records import WHOLE, Tables
@@ -105,9 +106,7 @@ class Runs:
             return Ended(built=items)
         built, errors = set(), []
         blamed: dict[str, Sequence[str]] = {}
-        kinds = {_Type.ASSET_MATERIALIZATION, _Type.STEP_FAILURE}
-        for record in instance.get_records_for_run(run.run_id, of_type=kinds).records:
-            event = record.event_log_entry.get_dagster_event()
+        for event in events_of(instance, run, _Type.ASSET_MATERIALIZATION, _Type.STEP_FAILURE):
             if event.asset_key:
                 built.add(Item(table_name(event.asset_key), event.partition or WHOLE))
                 continue

@@ -52,7 +52,7 @@ def conclude(
 
 def _announce(entry: Entry, warehouse: Warehouse, settings: Settings) -> None:
     if has_instance(settings):
-        from data_platform.tables.announce import announce
+        from data_platform.tables.dagster.announce import announce
 
         with open_instance(settings) as instance:
             announce(instance, entry, warehouse.published(), settings.branch)

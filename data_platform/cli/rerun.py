@@ -34,7 +34,7 @@ def command(run_id: str, branch: str, as_json: bool) -> None:
         # The definitions read this as they load.
         os.environ["DATA_PLATFORM_BRANCH"] = branch
         from data_platform.definitions import defs, project
-        from data_platform.tables.keys import table_name
+        from data_platform.tables.dagster.keys import table_name
 
         job = defs.resolve_implicit_global_asset_job_def()
         keys = {table_name(key): key for key in job.asset_layer.executable_asset_keys}

@@ -5,7 +5,7 @@ import dagster as dg
 from data_platform.reports.location import report_folder, report_url
 from data_platform.reports.pages import domain_pages
 from data_platform.settings import Settings
-from data_platform.tables.keys import asset_key
+from data_platform.tables.dagster.keys import asset_key
 from data_platform.tables.project import Project
 
 GROUP = "reports"

@@ -7,10 +7,10 @@ from itertools import islice
 
 from data_platform.reports.charts import BLUE, RED
 from data_platform.reports.page import Chart, moment
-from data_platform.tables.baseline import latest_before
-from data_platform.tables.checks import Variance
+from data_platform.tables.auditing.baseline import latest_before
+from data_platform.tables.auditing.checks import Variance
+from data_platform.tables.auditing.variance import metrics_of
 from data_platform.tables.table import Metrics
-from data_platform.tables.variance import metrics_of
 from data_platform.warehouse.history import History
 from data_platform.warehouse.records import StoredTable, Tables, Version
 

@@ -6,8 +6,8 @@ from itertools import islice
 
 from data_platform.reports.metric_history import metric_charts, past_states
 from data_platform.reports.page import UNKNOWN, Card, Content, Headline, Listing, moment, number
-from data_platform.tables.audit import describe_rows
-from data_platform.tables.checks import Check
+from data_platform.tables.auditing.audit import describe_rows
+from data_platform.tables.auditing.checks import Check
 from data_platform.tables.table import Table
 from data_platform.warehouse.history import History
 from data_platform.warehouse.interface import Warehouse

@@ -5,11 +5,11 @@ from data_platform.landing.arrivals import Arrival, files_named
 from data_platform.landing.files import LandedFile, Unusable
 from data_platform.landing.reader import Field, Layout
 from data_platform.tables.contract import Bounds, Checks
-from data_platform.tables.fitted import fit, load_estimator, regression_model
+from data_platform.tables.declaring.fitted import fit, load_estimator, regression_model
+from data_platform.tables.declaring.polars_model import Input, polars_model
+from data_platform.tables.declaring.source import Source
+from data_platform.tables.declaring.steps import keep, note, set_aside
 from data_platform.tables.parameters import Parameter
-from data_platform.tables.polars_model import Input, polars_model
-from data_platform.tables.source import Source
-from data_platform.tables.steps import keep, note, set_aside
 
 __all__ = [
     "Arrival",

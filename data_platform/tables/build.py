@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from data_platform.errors import PlatformError
 from data_platform.months import describe_months
 from data_platform.parallel import in_threads, interruptibly
-from data_platform.tables.audit import Audited, audit
-from data_platform.tables.checks import Check
+from data_platform.tables.auditing.audit import Audited, audit
+from data_platform.tables.auditing.checks import Check
 from data_platform.tables.googlesql import quoted
 from data_platform.tables.reshaping import follow_views, require_readable_files
 from data_platform.tables.table import Run, Staged, Table, versions_of

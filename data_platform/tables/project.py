@@ -9,12 +9,12 @@ from pathlib import Path
 from types import ModuleType
 
 from data_platform.errors import PlatformError
-from data_platform.tables.across_months import require_own_month
 from data_platform.tables.code_version import PACKAGE, reach
 from data_platform.tables.contract import split_name
-from data_platform.tables.polars_model import PolarsModel
-from data_platform.tables.source import Source
-from data_platform.tables.sql_model import SqlModel
+from data_platform.tables.declaring.across_months import require_own_month
+from data_platform.tables.declaring.polars_model import PolarsModel
+from data_platform.tables.declaring.source import Source
+from data_platform.tables.declaring.sql_model import SqlModel
 from data_platform.tables.table import Table
 
 Declaration = Source | PolarsModel | SqlModel

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from data_platform.columns import widens
 from data_platform.errors import PlatformError
 from data_platform.months import describe_months
-from data_platform.tables.model import require_columns
+from data_platform.tables.declaring.model import require_columns
 from data_platform.tables.table import Run
 from data_platform.warehouse.interface import Change
 from data_platform.warehouse.records import WHOLE, StoredTable, Tables, Version, visible

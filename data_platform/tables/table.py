@@ -7,7 +7,7 @@ from pathlib import Path
 
 from data_platform.columns import Column
 from data_platform.landing.folder import Landing
-from data_platform.tables.checks import Check
+from data_platform.tables.auditing.checks import Check
 from data_platform.tables.contract import split_name
 from data_platform.tables.parameters import Parameter, Value
 from data_platform.warehouse.interface import Warehouse

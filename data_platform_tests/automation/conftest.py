@@ -6,9 +6,9 @@ import pytest
 
 from data_platform.automation import sensors
 from data_platform.automation.definitions import automation_definitions
-from data_platform.tables.assets import table_assets
-from data_platform.tables.keys import table_name
-from data_platform.tables.resources import resources
+from data_platform.tables.dagster.assets import table_assets
+from data_platform.tables.dagster.keys import table_name
+from data_platform.tables.dagster.resources import resources
 
 SALES = """
     import re

@@ -235,7 +235,7 @@ def test_a_monthly_plain_asset_that_takes_no_range_gets_a_run_a_month(shop, work
     workshop.python(
         "plain",
         """
-        from data_platform.tables.keys import monthly_partitions
+        from data_platform.tables.dagster.keys import monthly_partitions
 
         @dg.asset(deps=[["shop_bronze", "sales"]], partitions_def=monthly_partitions("2010-12"))
         def told(context) -> None:

@@ -4,8 +4,8 @@ import dagster as dg
 import duckdb
 import pytest
 
-from data_platform.tables.keys import on_branch
-from data_platform.tables.resources import resources
+from data_platform.tables.dagster.keys import on_branch
+from data_platform.tables.dagster.resources import resources
 from data_platform.warehouse.duckdb.catalog import Catalog
 from data_platform.warehouse.duckdb.store import Store
 from data_platform_tests.branches.shop import BRONZE, GOLD, SILVER

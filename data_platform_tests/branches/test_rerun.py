@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import dagster as dg
 
-from data_platform.tables.assets import table_assets
-from data_platform.tables.resources import resources
+from data_platform.tables.dagster.assets import table_assets
+from data_platform.tables.dagster.resources import resources
 from data_platform.warehouse.duckdb.warehouse import DuckDBWarehouse
 from data_platform_tests.branches.shop import BRONZE, GOLD, SILVER
 

@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from data_platform.reports.site import write_site
-from data_platform.tables.keys import asset_key
+from data_platform.tables.dagster.keys import asset_key
 from data_platform_tests.faults.processes import command
 
 TEXT = "x'); DROP VIEW items; -- \"`\\ $1 ? @note {0} %s <img src=x> [a](b) *é"

@@ -10,7 +10,7 @@ from data_platform.reports import assets, site
 from data_platform.reports.location import report_folder, report_url
 from data_platform.reports.page import Content, Headline, Page
 from data_platform.settings import BigQuerySettings
-from data_platform.tables.resources import resources
+from data_platform.tables.dagster.resources import resources
 from data_platform.warehouse.interface import Publication
 from data_platform_tests.assets.crime.street_files import read
 from data_platform_tests.reports.dashboard import Written

@@ -7,9 +7,9 @@ import pytest
 
 from data_platform.errors import PlatformError
 from data_platform.settings import Settings
-from data_platform.tables.assets import table_assets
+from data_platform.tables.dagster.assets import table_assets
+from data_platform.tables.dagster.resources import resources
 from data_platform.tables.parameters import published_config, stale_months
-from data_platform.tables.resources import resources
 from data_platform_tests.workshop import Workshop
 
 SALES = """

@@ -34,7 +34,7 @@ ROUND_TRIP = """
 """
 MONTHLY = """
     from datetime import date
-    from data_platform.tables.keys import monthly_partitions
+    from data_platform.tables.dagster.keys import monthly_partitions
 
     MONTHS = dict(partitions_def=monthly_partitions("2010-12"),
                   metadata={{"partition_expr": "day"}},

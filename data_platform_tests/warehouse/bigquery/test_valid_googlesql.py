@@ -6,8 +6,8 @@ from decimal import Decimal
 import pytest
 
 from data_platform.settings import BigQuerySettings, Settings
-from data_platform.tables.failing_rows import count_failing, failing_rows
-from data_platform.tables.measure import measure
+from data_platform.tables.auditing.failing_rows import count_failing, failing_rows
+from data_platform.tables.auditing.measure import measure
 from data_platform.tables.parameters import TYPES, values_for
 from data_platform.tables.table import Run
 from data_platform.warehouse.bigquery import statements

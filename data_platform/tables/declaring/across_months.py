@@ -8,8 +8,8 @@ from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from data_platform.errors import PlatformError
+from data_platform.tables.declaring.sql_steps import aggregates
 from data_platform.tables.googlesql import DIALECT, parse_query
-from data_platform.tables.sql_steps import aggregates
 from data_platform.tables.table import Table
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from data_platform.tables.checks import Variance
+from data_platform.tables.auditing.checks import Variance
 from data_platform.tables.table import Metrics
 from data_platform.warehouse.records import Outcome
 

@@ -11,9 +11,9 @@ import polars as pl
 from data_platform.columns import Column
 from data_platform.errors import PlatformError
 from data_platform.tables.contract import Checks
+from data_platform.tables.declaring.polars_model import Input, PolarsModel, Transformation
+from data_platform.tables.declaring.steps import record
 from data_platform.tables.parameters import Parameter
-from data_platform.tables.polars_model import Input, PolarsModel, Transformation
-from data_platform.tables.steps import record
 from data_platform.warehouse.records import Step
 
 _SCORES = [

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import dagster as dg
 
-from data_platform.tables.keys import asset_key
+from data_platform.tables.dagster.keys import asset_key
 from data_platform.tables.table import Metrics
 from data_platform.warehouse.records import WHOLE, Version
 

@@ -19,13 +19,13 @@ from data_platform.landing.arrivals import Arrival, Finder, files_named
 from data_platform.landing.files import SYNTHETIC_FOLDER, LandedFile, Listing, Unusable
 from data_platform.landing.reader import Field, Layout, Reading, read_table
 from data_platform.parallel import in_threads
-from data_platform.tables.checks import Subject, compile_checks
+from data_platform.tables.auditing.checks import Subject, compile_checks
 from data_platform.tables.code_version import engine_version, reach
-from data_platform.tables.conform import write_conformed
 from data_platform.tables.contract import Checks, validate_columns
+from data_platform.tables.declaring.conform import write_conformed
+from data_platform.tables.declaring.precedence import Choice, choose, content_of
+from data_platform.tables.declaring.steps import record, recording
 from data_platform.tables.freshness import parse_freshness
-from data_platform.tables.precedence import Choice, choose, content_of
-from data_platform.tables.steps import record, recording
 from data_platform.tables.table import Run, Staged, Table, versions_of
 from data_platform.tables.withholding import WithheldFiles
 from data_platform.warehouse.parquet import parquet_file

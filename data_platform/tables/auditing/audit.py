@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from data_platform.parallel import in_threads
-from data_platform.tables import failing_rows
-from data_platform.tables.baseline import latest_before, published_metrics
-from data_platform.tables.checks import Check
-from data_platform.tables.measure import Measures, measure
+from data_platform.tables.auditing import failing_rows
+from data_platform.tables.auditing.baseline import latest_before, published_metrics
+from data_platform.tables.auditing.checks import Check
+from data_platform.tables.auditing.measure import Measures, measure
+from data_platform.tables.auditing.variance import compare
 from data_platform.tables.table import Run, Table
-from data_platform.tables.variance import compare
 from data_platform.warehouse.interface import Query
 from data_platform.warehouse.records import Outcome, Tables, Version, visible
 

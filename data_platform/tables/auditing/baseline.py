@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from data_platform.tables.measure import measure
+from data_platform.tables.auditing.measure import measure
+from data_platform.tables.auditing.variance import metrics_of
 from data_platform.tables.table import Metrics, Run, Table, versions_of
-from data_platform.tables.variance import metrics_of
 from data_platform.warehouse.records import Tables
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from data_platform.errors import PlatformError
 from data_platform.months import month_of
-from data_platform.tables.checks import Check
+from data_platform.tables.auditing.checks import Check
+from data_platform.tables.auditing.variance import metric_name
 from data_platform.tables.googlesql import quoted
 from data_platform.tables.table import Metrics
-from data_platform.tables.variance import metric_name
 from data_platform.warehouse.interface import Query, Warehouse
 from data_platform.warehouse.records import WHOLE, Tables
 

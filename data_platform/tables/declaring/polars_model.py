@@ -12,14 +12,14 @@ from msgspec.structs import replace
 
 from data_platform.columns import Column
 from data_platform.errors import PlatformError
-from data_platform.tables.checks import Subject, compile_checks
+from data_platform.tables.auditing.checks import Subject, compile_checks
 from data_platform.tables.code_version import reach
-from data_platform.tables.conform import write_conformed
 from data_platform.tables.contract import Checks, inherit, validate_columns
+from data_platform.tables.declaring.conform import write_conformed
+from data_platform.tables.declaring.model import stage_model
+from data_platform.tables.declaring.steps import recording, unexplained_loss
 from data_platform.tables.freshness import parse_freshness
-from data_platform.tables.model import stage_model
 from data_platform.tables.parameters import Parameter, validate_parameters
-from data_platform.tables.steps import recording, unexplained_loss
 from data_platform.tables.table import Run, Table
 from data_platform.warehouse.records import Tables, Version, visible
 

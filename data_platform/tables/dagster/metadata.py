@@ -9,11 +9,11 @@ import dagster as dg
 from data_platform.columns import Column
 from data_platform.months import describe_months
 from data_platform.story import facts
-from data_platform.tables.audit import Audited
-from data_platform.tables.checks import Check
-from data_platform.tables.keys import asset_key
+from data_platform.tables.auditing.audit import Audited
+from data_platform.tables.auditing.checks import Check
+from data_platform.tables.auditing.variance import metrics_of
+from data_platform.tables.dagster.keys import asset_key
 from data_platform.tables.table import Table
-from data_platform.tables.variance import metrics_of
 from data_platform.warehouse.records import WHOLE, Version
 
 _MOST_FILES_SHOWN = 20

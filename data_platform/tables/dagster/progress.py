@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import dagster as dg
 
 from data_platform.settings import MAIN
-from data_platform.tables.keys import table_name
+from data_platform.tables.dagster.events import events_of
+from data_platform.tables.dagster.keys import table_name
 from data_platform.warehouse.duckdb import runs
 from data_platform.warehouse.duckdb.leases import share
 from data_platform.warehouse.duckdb.warehouse import DuckDBWarehouse
@@ -27,7 +28,7 @@ def recording_progress(context: dg.InitResourceContext, warehouse: Warehouse) ->
     store, branch = warehouse.store, warehouse.branch
     # By step, the partitions of each table.
     tables: dict[str | None, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for event in _events(instance, run, _Event.ASSET_MATERIALIZATION_PLANNED):
+    for event in events_of(instance, run, _Event.ASSET_MATERIALIZATION_PLANNED):
         planned = event.asset_materialization_planned_data
         tables[event.step_key][table_name(planned.asset_key)].append(planned.partition or WHOLE)
     work = {step: dict(own) for step, own in tables.items()}
@@ -50,13 +51,6 @@ def recording_progress(context: dg.InitResourceContext, warehouse: Warehouse) ->
             yield
         finally:
             if branch != MAIN:
-                ended = _events(instance, run, _Event.STEP_SUCCESS, _Event.STEP_SKIPPED)
+                ended = events_of(instance, run, _Event.STEP_SUCCESS, _Event.STEP_SKIPPED)
                 done = {n: keys for e in ended for n, keys in work.get(e.step_key, {}).items()}
                 runs.settle(store, branch, run.run_id, done)
-
-
-def _events(
-    instance: dg.DagsterInstance, run: dg.DagsterRun, *kinds: dg.DagsterEventType
-) -> list[dg.DagsterEvent]:
-    records = instance.get_records_for_run(run.run_id, of_type=set(kinds)).records
-    return [event for record in records if (event := record.event_log_entry.dagster_event)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from data_platform.digest import digest
-from data_platform.tables.checks import Check
+from data_platform.tables.auditing.checks import Check
 from data_platform.tables.googlesql import quoted
 from data_platform.tables.table import Run, Table, version_ids
 from data_platform.warehouse.interface import Query

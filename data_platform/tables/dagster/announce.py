@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from data_platform.tables.keys import asset_key
-from data_platform.tables.metadata import version_metadata
+from data_platform.tables.dagster.keys import asset_key
+from data_platform.tables.dagster.metadata import version_metadata
 from data_platform.warehouse.history import Entry, TableChange
 from data_platform.warehouse.records import StoredTable, Tables
 

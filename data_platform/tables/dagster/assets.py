@@ -10,14 +10,14 @@ import dagster as dg
 from data_platform.digest import digest
 from data_platform.errors import PlatformError
 from data_platform.settings import Settings
-from data_platform.tables import metadata
-from data_platform.tables.audit import Audited
+from data_platform.tables.auditing.audit import Audited
 from data_platform.tables.build import Build, build, explain_problems, recheck
+from data_platform.tables.dagster import metadata
+from data_platform.tables.dagster.history import recorded_metrics
+from data_platform.tables.dagster.keys import asset_key, monthly_partitions, table_name
+from data_platform.tables.dagster.step_config import config_schema, run_values
 from data_platform.tables.freshness import source_age, source_limits
-from data_platform.tables.history import recorded_metrics
-from data_platform.tables.keys import asset_key, monthly_partitions, table_name
 from data_platform.tables.project import Project
-from data_platform.tables.step_config import config_schema, run_values
 from data_platform.tables.table import Run, Table, versions_of
 
 Event = dg.MaterializeResult[Any] | dg.AssetCheckResult | dg.AssetMaterialization

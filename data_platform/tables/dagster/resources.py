@@ -7,7 +7,7 @@ from pydantic import Field
 
 from data_platform.landing.folder import Landing
 from data_platform.settings import Settings
-from data_platform.tables.progress import recording_progress
+from data_platform.tables.dagster.progress import recording_progress
 from data_platform.warehouse.connect import open_warehouse
 from data_platform.warehouse.interface import Warehouse
 from data_platform.warehouse.io_manager import warehouse_io_manager

@@ -14,14 +14,14 @@ from sqlglot import exp
 from data_platform.columns import Column
 from data_platform.digest import digest
 from data_platform.errors import PlatformError
-from data_platform.tables.checks import Subject, compile_checks
+from data_platform.tables.auditing.checks import Subject, compile_checks
 from data_platform.tables.contract import Checks, Strict, inherit, validate_columns
+from data_platform.tables.declaring.lineage import Traced, trace
+from data_platform.tables.declaring.model import stage_model
+from data_platform.tables.declaring.sql_steps import sql_steps
 from data_platform.tables.freshness import parse_freshness
 from data_platform.tables.googlesql import parse_query, tables_read, without_semicolon
-from data_platform.tables.lineage import Traced, trace
-from data_platform.tables.model import stage_model
 from data_platform.tables.parameters import TYPES, Parameter, validate_parameters
-from data_platform.tables.sql_steps import sql_steps
 from data_platform.tables.table import Run, Table
 from data_platform.warehouse.interface import Query
 from data_platform.warehouse.records import WHOLE, Tables, Version

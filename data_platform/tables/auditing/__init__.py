@@ -1,0 +1,1 @@
+"""Checks: from their declaration to their outcomes on staged rows."""

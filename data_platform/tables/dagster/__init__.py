@@ -1,0 +1,1 @@
+"""Tables as Dagster sees them. The rest of `tables` does not import Dagster."""

@@ -1,0 +1,1 @@
+"""The kinds of file that declare a table, and how each stages its rows."""
