@@ -9,26 +9,9 @@ from data_platform.automation.definitions import automation_definitions
 from data_platform.tables.dagster.assets import table_assets
 from data_platform.tables.dagster.keys import table_name
 from data_platform.tables.dagster.resources import resources
+from data_platform_tests.sales import sales_source
 
-SALES = """
-    import re
-
-    def find(files):
-        for file in files:
-            if name := re.fullmatch(r"(\\d{4}-\\d\\d)-([a-z0-9]+).csv", file.file_name):
-                yield Arrival([file], month=name[1], part=name[2])
-
-    sales = Source(
-        "shop_bronze.sales",
-        "Sales.",
-        columns=[Column("month", "DATE"), Column("store", "STRING"), Column("units", "INT64")],
-        layout=Layout([Field("month", "DATE"), Field("units", "INT64")]),
-        transform=lambda rows, arrival, file: rows.with_columns(store=pl.lit(arrival.part)),
-        find=find,
-        monthly=True,
-        part_column="store",
-    )
-"""
+SALES = sales_source()
 PRICES = """
     prices = Source("shop_bronze.prices", "Prices.", [Field("price", "INT64")], optional=True)
 """

@@ -2,26 +2,11 @@
 
 import json
 
-SALES = """
-    import re
+from data_platform_tests.sales import sales_source
 
-    def find(files):
-        for file in files:
-            if name := re.fullmatch(r"(\\d{4}-\\d\\d)-([a-z]+).*csv", file.file_name):
-                yield Arrival([file], month=name[1], part=name[2])
-
-    sales = Source(
-        "shop_bronze.sales",
-        "Sales.",
-        columns=[Column("month", "DATE"), Column("store", "STRING"), Column("units", "INT64")],
-        layout=Layout([Field("month", "DATE"), Field("units", "INT64")]),
-        transform=lambda rows, arrival, file: rows.with_columns(store=pl.lit(arrival.part)),
-        find=find,
-        monthly=True,
-        part_column="store",
-        checks=Checks(unique=["store"], max_change={"SUM(units)": "5%"}, per="store"),
-    )
-"""
+SALES = sales_source(
+    'checks=Checks(unique=["store"], max_change={"SUM(units)": "5%"}, per="store")'
+)
 BRONZE = "shop_bronze.sales"
 SILVER = "shop_silver.doubled"
 GOLD = "shop_gold.total"

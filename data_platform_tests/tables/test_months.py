@@ -2,27 +2,13 @@ from datetime import date
 
 import pytest
 
-SALES = """
-    import re
+from data_platform_tests.sales import sales_source
 
-    def find(files):
-        for file in files:
-            if name := re.fullmatch(r"(\\d{4}-\\d\\d)-([a-z]+).*csv", file.file_name):
-                yield Arrival([file], month=name[1], part=name[2])
-
-    sales = Source(
-        "shop_bronze.sales",
-        "Sales.",
-        columns=[Column("month", "DATE"), Column("store", "STRING"), Column("units", "INT64")],
-        layout=Layout([Field("month", "DATE"), Field("units", "INT64")]),
-        transform=lambda rows, arrival, file: rows.with_columns(store=pl.lit(arrival.part)),
-        find=find,
-        monthly=True,
-        part_column="store",
-        checks=Checks(key=["store"], max_change={"SUM(units)": "5%"}, per="store"),
-        warnings=Checks(max_monthly_change={"SUM(units)": "50%"}, per="store"),
-    )
-
+CHECKED = sales_source("""
+    checks=Checks(key=["store"], max_change={"SUM(units)": "5%"}, per="store"),
+    warnings=Checks(max_monthly_change={"SUM(units)": "50%"}, per="store"),
+""")
+DOUBLED = """
     @polars_model(
         "shop_silver.doubled",
         inputs={"sales": Input("shop_bronze.sales", passes_through=True)},
@@ -32,6 +18,7 @@ SALES = """
         "Twice the units."
         return sales.with_columns(pl.col("units") * 2)
 """
+SALES = CHECKED + DOUBLED
 SHARES = "SELECT month, store, units / SUM(units) OVER () AS share FROM shop_silver.doubled"
 
 
