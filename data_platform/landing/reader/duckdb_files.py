@@ -36,7 +36,7 @@ def read(path: Path, layout: Layout, scratch: Path, name: str, month: str | None
         ]
         table.project(", ".join(columns)).write_parquet(str(exported))
     where = f"{name}, table {layout.table}" if layout.table else name
-    return parquet.read_own(exported, layout, scratch, where, month)
+    return parquet.read_own(exported, layout, where, month)
 
 
 @contextmanager

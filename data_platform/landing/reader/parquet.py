@@ -28,10 +28,10 @@ def read(path: Path, layout: Layout, scratch: Path, name: str, month: str | None
     # What is checked must be what is stored, even if the landed file is overwritten meanwhile.
     copy = scratch / "landed.parquet"
     shutil.copyfile(path, copy)
-    return read_own(copy, layout, scratch, name, month)
+    return read_own(copy, layout, name, month)
 
 
-def read_own(path: Path, layout: Layout, scratch: Path, name: str, month: str | None) -> Reading:
+def read_own(path: Path, layout: Layout, name: str, month: str | None) -> Reading:
     """Reads a file that lies in the scratch folder already."""
     names = column_names(path, name)
     header = match_header(names, layout, name)
