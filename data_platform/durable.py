@@ -36,11 +36,11 @@ def link_atomically(link: Path, target: Path) -> None:
     sync(link.parent)
 
 
-def lock(path: Path) -> IO[bytes]:
-    """Waits for an exclusive lock, which lasts until the file is closed or the process dies."""
+def lock(path: Path, *, shared: bool = False) -> IO[bytes]:
+    """Waits for the lock, which lasts until the file is closed or the process dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
     file = path.open("ab")
-    fcntl.flock(file, fcntl.LOCK_EX)
+    fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
     return file
 
 

@@ -9,7 +9,7 @@ from data_platform.reports.charts import BLUE, RED
 from data_platform.reports.page import Chart, moment
 from data_platform.tables.auditing.baseline import latest_before
 from data_platform.tables.auditing.checks import Variance
-from data_platform.tables.auditing.variance import metrics_of
+from data_platform.tables.auditing.variance import exceeds, metrics_of
 from data_platform.tables.table import Metrics
 from data_platform.warehouse.history import History
 from data_platform.warehouse.records import StoredTable, Tables, Version
@@ -116,10 +116,7 @@ def _chart(name: str, limit: Fraction, loads: Sequence[Load], monthly: bool, joi
 
 
 def _beyond(load: Load, name: str, limit: Fraction) -> bool:
-    if name not in load.baseline:
-        return False
-    old, new = (Fraction(str(metrics[name])) for metrics in (load.baseline, load.version.metrics))
-    return abs(new - old) > abs(old) * limit
+    return name in load.baseline and exceeds(load.baseline[name], load.version.metrics[name], limit)
 
 
 def _caption(load: Load, name: str) -> str:

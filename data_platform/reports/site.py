@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -163,6 +164,7 @@ def _last_published(tables: Iterable[StoredTable]) -> str:
     return moment(max(times)) if times else ""
 
 
+@cache
 def _code() -> str:
     files = sorted(Path(__file__).parent.rglob("*.*"))
     sources = [file for file in files if file.suffix in (".py", ".html", ".css", ".js")]

@@ -52,12 +52,16 @@ def reach(module_file: Path) -> Reach:
 
 @cache
 def engine_version(libraries: frozenset[str] = frozenset()) -> str:
-    platform = [file.read_bytes() for top in _PLATFORM for file in sorted(top.rglob("*.py"))]
     return digest(
-        platform,
+        _platform_version(),
         [engine.__version__ for engine in _ENGINES.values()],
         [_library_version(name) for name in sorted(libraries - _ENGINES.keys())],
     )
+
+
+@cache
+def _platform_version() -> str:
+    return digest([file.read_bytes() for top in _PLATFORM for file in sorted(top.rglob("*.py"))])
 
 
 def _library_version(module: str) -> list[str]:

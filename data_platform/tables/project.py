@@ -80,15 +80,16 @@ def load_project(
                 raise PlatformError(f"{declaration.name} is already defined in another file.")
             declared[declaration.name] = (declaration, path)
             reads[declaration.name] = declaration.reads
+    defined = {*declared, *plain}
     tables: dict[str, Table] = {}
     for name in _in_order(reads):
         if name in declared:
             declaration, path = declared[name]
             with _in_file(path):
-                _require_defined(reads[name], declared.keys() | set(plain))
+                _require_defined(reads[name], defined)
                 table = tables[name] = declaration.resolve(tables, path)
                 require_own_month(table, tables)
-                _require_defined(table.parents, declared.keys() | set(plain))
+                _require_defined(table.parents, defined)
     # A check may read a table that its query does not, and that can close a circle too.
     step_of = {name: table.delivery or name for name, table in tables.items()}
     waits_for: dict[str, set[str]] = {step: set() for step in step_of.values()}

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from pathlib import Path
 
 from data_platform.columns import Column
 from data_platform.landing.folder import Landing
@@ -27,7 +26,6 @@ class Staged:
 @dataclass(frozen=True, kw_only=True)
 class Table:
     name: str
-    path: Path
     # "source", "sql", "polars" or "model".
     kind: str
     description: str

@@ -12,6 +12,7 @@ from data_platform.columns import Column
 from data_platform.errors import PlatformError
 from data_platform.warehouse.history import History, RejectedLoad
 from data_platform.warehouse.records import WHOLE, DataFile, StoredTable, Tables
+from data_platform.warehouse.withheld import Withheld, after_publishing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -74,6 +75,17 @@ class Publication:
     run_id: str
     changes: Sequence[Change] = ()
     dropped: Sequence[str] = ()
+
+    def applied_to(
+        self, current: Tables, withheld: Sequence[Withheld]
+    ) -> tuple[dict[str, StoredTable], Sequence[Withheld]]:
+        """The changed tables as they become, and what is still withheld after that."""
+        tables = {}
+        for change in self.changes:
+            old = current.get(change.table.name)
+            new = tables[change.table.name] = change.applied_to(old)
+            withheld = after_publishing(withheld, old, new)
+        return tables, withheld
 
 
 @dataclass(frozen=True)

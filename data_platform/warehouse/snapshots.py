@@ -1,11 +1,12 @@
 """A snapshot: the record of each table, as one step in a warehouse's history left them."""
 
 import uuid
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 
 from data_platform.settings import MAIN
 from data_platform.warehouse.history import Entry
-from data_platform.warehouse.records import FORMAT
+from data_platform.warehouse.records import FORMAT, StoredTable
 
 
 def timestamped_id() -> str:
@@ -27,3 +28,23 @@ class Snapshot(Entry, frozen=True, kw_only=True):
 
 
 EMPTY = Snapshot(format=FORMAT, id="empty", time=datetime.fromtimestamp(0, UTC))
+
+
+class SnapshotTables(Mapping[str, StoredTable]):
+    """A snapshot's tables, each read by its name and record id only when it is asked for."""
+
+    def __init__(self, snapshot: Snapshot, read: Callable[[str, str], StoredTable]) -> None:
+        self._record_ids = snapshot.tables
+        self._read = read
+
+    def __getitem__(self, name: str) -> StoredTable:
+        return self._read(name, self._record_ids[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._record_ids
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._record_ids)
+
+    def __len__(self) -> int:
+        return len(self._record_ids)

@@ -37,8 +37,13 @@ def compare(variance: Variance, old: Metrics, new: Metrics) -> Outcome:
             )
             if change is not None:
                 text += f" ({_percentage(change, limit)}, limit {float(limit * 100):g}%)"
-            (within if change is not None and abs(change) <= limit else beyond).append(text)
+            (beyond if exceeds(was, now or 0, limit) else within).append(text)
     return Outcome(passed=not beyond, summary="; ".join(beyond or within) or "nothing to measure")
+
+
+def exceeds(old: int | float, new: int | float, limit: Fraction) -> bool:
+    change = _change(old, new)
+    return change is None or abs(change) > limit
 
 
 def _change(old: int | float, new: int | float) -> Fraction | None:

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 import dagster as dg
 
+from data_platform import durable
 from data_platform.settings import MAIN
 from data_platform.tables.dagster.events import events_of
 from data_platform.tables.dagster.keys import table_name
 from data_platform.warehouse.duckdb import runs
-from data_platform.warehouse.duckdb.leases import share
 from data_platform.warehouse.duckdb.warehouse import DuckDBWarehouse
 from data_platform.warehouse.interface import Warehouse
 from data_platform.warehouse.records import WHOLE
@@ -46,7 +46,7 @@ def recording_progress(context: dg.InitResourceContext, warehouse: Warehouse) ->
         partition_tags={tag: v for tag, v in run.tags.items() if tag.startswith(_PARTITION_TAGS)},
     )
     runs.begin(store, record, {name: keys for own in work.values() for name, keys in own.items()})
-    with share(runs.record_path(store, run.run_id)):
+    with durable.lock(runs.record_path(store, run.run_id), shared=True):
         try:
             yield
         finally:

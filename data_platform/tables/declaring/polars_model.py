@@ -80,7 +80,6 @@ class PolarsModel:
         subject = Subject(self.name, contract, self.monthly)
         return Table(
             name=self.name,
-            path=path,
             kind="model" if self.scores else "polars",
             description=" ".join(self.function.__doc__.split()),
             columns=contract,

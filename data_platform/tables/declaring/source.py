@@ -70,7 +70,6 @@ class Source:
         subject = Subject(self.name, self.columns, self.monthly)
         return Table(
             name=self.name,
-            path=path,
             kind="source",
             description=self.description,
             columns=self.columns,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -93,7 +93,7 @@ class SqlModel:
         name = f"{path.parent.parent.name}_{path.parent.name}.{path.stem}"
         return SqlModel(name, header, sql, query)
 
-    @property
+    @cached_property
     def reads(self) -> list[str]:
         return tables_read(self.query)
 
@@ -122,7 +122,6 @@ class SqlModel:
         views = [upstream[name] for name in reads if name in upstream and upstream[name].is_view]
         return Table(
             name=self.name,
-            path=path,
             kind="sql",
             description=header.description,
             columns=columns,

@@ -14,9 +14,8 @@ from data_platform.warehouse.bigquery.scripts import Commit, Scripts
 from data_platform.warehouse.bigquery.service import PAUSE, Service
 from data_platform.warehouse.bigquery.shape import describe
 from data_platform.warehouse.interface import Publication
-from data_platform.warehouse.records import StoredTable, Tables
+from data_platform.warehouse.records import Tables
 from data_platform.warehouse.snapshots import Snapshot
-from data_platform.warehouse.withheld import after_publishing
 
 _CONTENDED_ATTEMPTS = 20
 _UNSEEN_JOB_SECONDS = 600
@@ -56,14 +55,9 @@ class Committer:
 
     def publish(self, publication: Publication) -> None:
         def applied(state: State) -> Commit | None:
-            changed: dict[str, StoredTable | None] = dict.fromkeys(
-                name for name in publication.dropped if name in state.tables
-            )
-            withheld = state.head.withheld
-            for change in publication.changes:
-                old = state.tables.get(change.table.name)
-                changed[change.table.name] = new = change.applied_to(old)
-                withheld = after_publishing(withheld, old, new)
+            tables, withheld = publication.applied_to(state.tables, state.head.withheld)
+            dropped = (name for name in publication.dropped if name in state.tables)
+            changed = {**dict.fromkeys(dropped), **tables}
             return Commit(publication.run_id, changed, withheld) if changed else None
 
         self.commit(applied)

@@ -1,13 +1,13 @@
 """Earlier snapshots and their records, read from the log."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 
 import msgspec
 
 from data_platform.warehouse.bigquery.ledger import Ledger, State
 from data_platform.warehouse.records import StoredTable, Tables
-from data_platform.warehouse.snapshots import EMPTY, Snapshot
+from data_platform.warehouse.snapshots import EMPTY, Snapshot, SnapshotTables
 from data_platform.warehouse.withheld import Withheld
 
 
@@ -40,7 +40,7 @@ class LoggedPast:
         return self._snapshots[snapshot_id]
 
     def tables(self, snapshot: Snapshot) -> Tables:
-        return _TablesAt(self, snapshot)
+        return SnapshotTables(snapshot, self.record)
 
     def withheld(self, snapshot: Snapshot) -> list[Withheld]:
         if not snapshot.withheld:
@@ -57,18 +57,3 @@ class LoggedPast:
         if name not in self._records:
             self._records[name] = self._ledger.records(action, name)
         return self._records[name]
-
-
-class _TablesAt(Mapping[str, StoredTable]):
-    def __init__(self, past: LoggedPast, snapshot: Snapshot) -> None:
-        self._past = past
-        self._commits = snapshot.tables
-
-    def __getitem__(self, name: str) -> StoredTable:
-        return self._past.record(name, self._commits[name])
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._commits)
-
-    def __len__(self) -> int:
-        return len(self._commits)

@@ -5,16 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from data_platform import durable
 from data_platform.warehouse.duckdb.store import Store
 from data_platform.warehouse.snapshots import timestamped_id
-
-
-def share(path: Path) -> IO[bytes]:
-    """Holds the file along with any others who do, and keeps an exclusive lock waiting."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    file = path.open("ab")
-    fcntl.flock(file, fcntl.LOCK_SH)
-    return file
 
 
 def is_held(path: Path) -> bool:
@@ -29,7 +22,7 @@ def is_held(path: Path) -> bool:
 def take_lease(store: Store) -> IO[bytes]:
     """Until it is closed, gc frees nothing that is published now or written from now on."""
     draft = store.root / "leases" / f".{timestamped_id()}"
-    file = share(draft)
+    file = durable.lock(draft, shared=True)
     # Named only once it is held, so that gc never takes it for a dead one.
     draft.rename(draft.with_name(draft.name[1:]))
     return file

@@ -16,7 +16,7 @@ from data_platform.errors import PlatformError
 from data_platform.settings import BRANCH_PATTERN, MAIN
 from data_platform.warehouse.changes import table_change
 from data_platform.warehouse.records import FORMAT, StoredTable
-from data_platform.warehouse.snapshots import EMPTY, Snapshot, timestamped_id
+from data_platform.warehouse.snapshots import EMPTY, Snapshot, SnapshotTables, timestamped_id
 from data_platform.warehouse.withheld import Withheld
 
 
@@ -99,8 +99,8 @@ class Store:
             except FileNotFoundError:
                 return
 
-    def tables(self, snapshot: Snapshot) -> "SnapshotTables":
-        return SnapshotTables(self, snapshot)
+    def tables(self, snapshot: Snapshot) -> SnapshotTables:
+        return SnapshotTables(snapshot, lambda _, record_id: self.record(record_id))
 
     def record(self, record_id: str) -> StoredTable:
         if record_id not in self._records:
@@ -172,23 +172,3 @@ class Store:
     def between_steps(self, branch: str) -> IO[bytes]:
         """Waits until no step is at work on the branch, and keeps new ones waiting."""
         return durable.lock(self.steps_lock(branch))
-
-
-class SnapshotTables(Mapping[str, StoredTable]):
-    """A snapshot's tables, each read from disk when it is first asked for."""
-
-    def __init__(self, store: Store, snapshot: Snapshot) -> None:
-        self._store = store
-        self._record_ids = snapshot.tables
-
-    def __getitem__(self, name: str) -> StoredTable:
-        return self._store.record(self._record_ids[name])
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._record_ids
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._record_ids)
-
-    def __len__(self) -> int:
-        return len(self._record_ids)

@@ -20,7 +20,7 @@ from data_platform.warehouse.duckdb.catalog import Catalog, create_views
 from data_platform.warehouse.duckdb.conform import conforming_columns, require_exact_types
 from data_platform.warehouse.duckdb.engine import Engine
 from data_platform.warehouse.duckdb.history import DuckDBHistory
-from data_platform.warehouse.duckdb.leases import share, take_lease
+from data_platform.warehouse.duckdb.leases import take_lease
 from data_platform.warehouse.duckdb.statements import identifier, over_files
 from data_platform.warehouse.duckdb.store import Store
 from data_platform.warehouse.interface import (
@@ -33,7 +33,6 @@ from data_platform.warehouse.interface import (
 )
 from data_platform.warehouse.records import DataFile, StoredTable, Tables, visible
 from data_platform.warehouse.snapshots import EMPTY, Snapshot, timestamped_id
-from data_platform.warehouse.withheld import after_publishing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -44,7 +43,6 @@ class DuckDBWarehouse(Warehouse):
         self.branch = branch
         self.store = Store(home)
         self.engine = Engine(self.store.root)
-        self.catalog = Catalog(self.store, branch, warn)
         self.history: DuckDBHistory = DuckDBHistory(self)
         self._warn = warn
         self._held = ExitStack()
@@ -70,7 +68,7 @@ class DuckDBWarehouse(Warehouse):
     def writing(self, names: Iterable[str]) -> ExitStack:
         # Also released on closing: a step that fails while it publishes never leaves its block.
         locks = self._held.enter_context(ExitStack())
-        locks.enter_context(share(self.store.steps_lock(self.branch)))
+        locks.enter_context(durable.lock(self.store.steps_lock(self.branch), shared=True))
         for name in sorted(names):
             locks.enter_context(self.store.lock(digest(self.branch, name)))
         return locks
@@ -145,12 +143,10 @@ class DuckDBWarehouse(Warehouse):
     def publish(self, publication: Publication) -> None:
         with self.store.lock():
             head = self.store.head(self.branch)
-            current, withheld = self.store.tables(head), self.store.withheld(head)
-            changed: dict[str, StoredTable | None] = dict.fromkeys(publication.dropped)
-            for change in publication.changes:
-                old = current.get(change.table.name)
-                table = changed[change.table.name] = change.applied_to(old)
-                withheld = after_publishing(withheld, old, table)
+            tables, withheld = publication.applied_to(
+                self.store.tables(head), self.store.withheld(head)
+            )
+            changed = {**dict.fromkeys(publication.dropped), **tables}
             self.commit(self.store.successor(head, changed, withheld, run_id=publication.run_id))
 
     def commit(self, snapshot: Snapshot) -> None:
