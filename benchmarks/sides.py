@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 
-from benchmarks.timing import SCRIPTS, WORK, Cost, timed
+from benchmarks.timing import LAST_OUTPUT, SCRIPTS, WORK, Cost, timed
 from data_platform.tables.project import domain_modules, load_project
 
 PEERS = Path(__file__).parent / "peers"
@@ -38,16 +38,21 @@ class Home:
         self.command("init")
         return self
 
-    def command(self, *arguments: object) -> Cost:
-        return timed(SCRIPTS / "data-platform", *arguments, **self.variables)
+    def command(self, *arguments: object, **variables: object) -> Cost:
+        return timed(SCRIPTS / "data-platform", *arguments, **self.variables | variables)
 
-    def materialize(self, domain: str, months: str = "", **variables: object) -> Cost:
+    def last_run_id(self) -> str:
+        self.command("log", "--json")
+        return json.loads(LAST_OUTPUT.read_text().partition("\n")[0])["run_id"]
+
+    def materialize(
+        self, domain: str, months: str = "", *options: str, **variables: object
+    ) -> Cost:
         partition = ["--partition-range" if "..." in months else "--partition", months]
         return timed(
             *(SCRIPTS / "dagster", "asset", "materialize", "-m", "data_platform.definitions"),
-            *("--select", f"group:{domain}", *(partition if months else ())),
-            **self.variables,
-            **variables,
+            *("--select", f"group:{domain}", *(partition if months else ()), *options),
+            **self.variables | variables,
         )
 
 
@@ -68,7 +73,7 @@ def environment(name: str) -> Path:
     folder = WORK / "environments" / name
     if not (folder / "installed").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "-qr", PEERS / f"{name}.txt"], check=True)
+        subprocess.run([folder / "bin/pip", "install", "-qqr", PEERS / f"{name}.txt"], check=True)
         (folder / "installed").touch()
     return folder / "bin"
 

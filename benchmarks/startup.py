@@ -1,13 +1,26 @@
-"""What every process pays before it works: loading the definitions, and starting a command."""
+"""What is paid without any work to do: loading the definitions, and a sensor's tick."""
 
 import shutil
 import sys
+from pathlib import Path
+from string import ascii_lowercase
 
 from benchmarks import sides
-from benchmarks.timing import CHECKOUT, WORK, Cost, in_turns, report, report_ratio, timed
-from benchmarks.tpch import landed
+from benchmarks.timing import CHECKOUT, LAST_OUTPUT, WORK, Cost, in_turns, report, timed
+from data_platform.months import month_range
 
 LOAD = "from data_platform.definitions import defs; defs.get_repository_def()"
+TICK = """
+import time
+import dagster as dg
+from data_platform.definitions import defs
+context = dg.build_sensor_context(dg.DagsterInstance.get(), definitions=defs)
+sensor = defs.resolve_sensor_def("crime_files")
+sensor.evaluate_tick(context)
+started = time.perf_counter()
+sensor.evaluate_tick(context)
+print(time.perf_counter() - started)
+"""
 MODEL = """/*
 description: Orders above a price.
 columns:
@@ -21,13 +34,6 @@ JOIN tpch_silver.dim_customer AS c ON c.customer_key = o.customer_key
 WHERE o.total_price > {number}
 GROUP BY o.customer_key, c.nation_name
 """
-COMMANDS = [
-    ("query", "SELECT count(*) FROM tpch_gold.wide_orders"),
-    ("log",),
-    ("explain", "tpch_gold.customer_outreach_metrics"),
-    ("rejected",),
-    ("gc", "--dry-run"),
-]
 
 
 def definitions(runs: int) -> None:
@@ -52,15 +58,22 @@ def definitions(runs: int) -> None:
         report(f"loading the definitions, {name}", costs[name], baseline, f"+{more:.2f} s", verdict)
 
 
-def commands(runs: int) -> None:
-    home = sides.Home("tpch", landed(1)).empty()
-    home.materialize("tpch")
+def idle_sensor(runs: int) -> None:
+    """The files are empty. That a tick opens none of them is one of the sensor's tests."""
 
-    def import_duckdb() -> Cost:
-        return timed(sys.executable, "-c", "import duckdb")
+    def write_names(folder: Path) -> None:
+        for month in month_range("2011-01", "2026-09"):
+            (folder / month).mkdir()
+            for force in ("metropolitan", *ascii_lowercase):
+                (folder / month / f"{month}-{force}-street.csv").touch()
 
-    for words in COMMANDS:
-        costs = in_turns({"ours": lambda w=words: home.command(*w), "duckdb": import_duckdb}, runs)
-        report_ratio(
-            f"data-platform {words[0]}", costs["ours"], "import duckdb", costs["duckdb"], None
-        )
+    home = sides.Home("idle", sides.landed("many-files", "crime", write_names)).empty()
+
+    def tick() -> Cost:
+        timed(sys.executable, "-c", TICK, **home.variables)
+        return Cost(float(LAST_OUTPUT.read_text().split()[-1]))
+
+    cost = in_turns({"tick": tick}, runs)["tick"]
+    files = sum(1 for _ in home.landing.rglob("*.csv"))
+    verdict = f"0.5 s {'met' if cost.seconds < 0.5 else 'MISSED'}"
+    report(f"an idle sensor tick over {files:,} files", cost, "", "", verdict)

@@ -5,17 +5,19 @@ import statistics
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 WORK = CHECKOUT / ".bench"
+LAST_OUTPUT = WORK / "last.log"
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 _QUIET = {
     "DAGSTER_DISABLE_TELEMETRY": "1",
     "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
     "DO_NOT_TRACK": "1",
+    "NO_GCE_CHECK": "true",
     "SQLMESH__DISABLE_ANONYMIZED_ANALYTICS": "true",
 }
 # A process starts with its parent's peak memory, so the parent has to be a small one.
@@ -39,25 +41,27 @@ class Cost:
         return f"{self.seconds:.3g} s" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
 
 
-def timed(*command: object, cwd: Path = WORK, **variables: object) -> Cost:
+def environment_with(variables: Mapping[str, object]) -> dict[str, str]:
     inherited = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("DATA_PLATFORM_", "DAGSTER_", "PYTHONDONTWRITE"))
     }
-    environment = inherited | _QUIET | {name: str(value) for name, value in variables.items()}
-    log = WORK / "last.log"
+    return inherited | _QUIET | {name: str(value) for name, value in variables.items()}
+
+
+def timed(*command: object, cwd: Path = WORK, fails: bool = False, **variables: object) -> Cost:
     os.sync()  # The previous side's unwritten pages are not this side's cost.
-    with log.open("wb") as output:
+    with LAST_OUTPUT.open("wb") as output:
         done = subprocess.run(
             [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)],
             cwd=cwd,
-            env=environment,
+            env=environment_with(variables),
             stdout=subprocess.PIPE,
             stderr=output,
         )
-    if done.returncode:
-        raise SystemExit(f"{command} failed:\n{log.read_text()[-3000:]}")
+    if bool(done.returncode) != fails:
+        raise SystemExit(f"{command} did not end as expected:\n{LAST_OUTPUT.read_text()[-3000:]}")
     return Cost(*map(float, done.stdout.split()))
 
 
@@ -66,17 +70,25 @@ def in_turns(
 ) -> dict[str, Cost]:
     """Each side's median. An unmeasured first round fills the bytecode and parse caches."""
     rounds = [{name: side() for name, side in sides.items()} for _ in range(runs + warm_up)]
+    return medians(rounds[warm_up:])
+
+
+def medians(rounds: Sequence[Mapping[str, Cost]]) -> dict[str, Cost]:
     return {
         name: Cost(
-            statistics.median(one[name].seconds for one in rounds[warm_up:]),
-            statistics.median(one[name].megabytes for one in rounds[warm_up:]),
+            statistics.median(one[name].seconds for one in rounds),
+            statistics.median(one[name].megabytes for one in rounds),
         )
-        for name in sides
+        for name in rounds[0]
     }
 
 
-def report(work: str, ours: object, other: object = "", figure: str = "", target: str = "") -> None:
-    print(f"| {work} | {ours} | {other} | {figure} | {target} |", flush=True)
+def heading(*names: str) -> None:
+    print(f"\n| {' | '.join(names)} |\n{'|---' * len(names)}|", flush=True)
+
+
+def report(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def report_ratio(work: str, ours: Cost, name: str, other: Cost, target: float | None) -> None:

@@ -54,7 +54,9 @@ def cold(scale: float, runs: int) -> None:
         report_ratio(f"TPC-H cold, scale {scale:g}", costs["ours"], peer, costs[peer], target)
     if scale > 1:
         limited = home.empty().materialize("tpch", DATA_PLATFORM_MEMORY_LIMIT="2GB")
-        report(f"TPC-H cold, scale {scale:g}, engine limited to 2 GB (one run)", limited)
+        report(
+            f"TPC-H cold, scale {scale:g}, engine limited to 2 GB (one run)", limited, "", "", ""
+        )
 
 
 def _same_row(ours: tuple, theirs: tuple) -> bool:
@@ -90,16 +92,6 @@ def customer_changed(scale: float) -> None:
     work = f"TPC-H, only customer changed, scale {scale:g} (one run)"
     report_ratio(work, home.materialize("tpch"), "cold", whole, None)
     shutil.rmtree(home.landing)
-
-
-def text_input(scale: float, runs: int) -> None:
-    homes = {form: sides.Home("tpch", landed(scale, form)) for form in ("parquet", "csv", "tbl")}
-    costs = in_turns(
-        {f: lambda h=h: h.empty().materialize("tpch") for f, h in homes.items()}, runs, False
-    )
-    for form in ("csv", "tbl"):
-        work = f"TPC-H cold from .{form}, scale {scale:g}"
-        report_ratio(work, costs[form], "from Parquet", costs["parquet"], None)
 
 
 def gold_queries(scale: float, runs: int) -> None:
