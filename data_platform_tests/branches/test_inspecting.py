@@ -1,5 +1,8 @@
 import csv
+import random
+from collections import Counter
 from datetime import datetime, timedelta
+from decimal import Decimal
 
 import duckdb
 import polars as pl
@@ -49,6 +52,31 @@ def test_diff_goes_by_month_and_shows_metrics_and_keyless_tables(shop):
         (100, 104, 0.04)
     ]
     assert diffs[GOLD]["samples"] == {"added": [{"units": 608}], "removed": [{"units": 600}]}
+
+
+def test_diff_counts_the_copies_of_keyless_rows(shop):
+    """Among them are values that DuckDB's hash would not tell apart, swapped ones, and nulls."""
+    chance, values = random.Random(1), ["", "0", "-0.000000001", "1", "2"]
+    fields = '[Field("a", "NUMERIC"), Field("b", "NUMERIC"), Field("hashed", "STRING")]'
+    shop.workshop.python("marks", f'marks = Source("club_bronze.marks", "Marks.", {fields})')
+
+    def land():
+        rows = [(*chance.choices(values, k=2), chance.choice("xy")) for _ in range(150)]
+        shop.workshop.land("club/marks.csv", "\n".join(map(",".join, [("a,b,hashed",), *rows])))
+        shop.run("club_bronze.marks", months=None)
+        return Counter(
+            (Decimal(a) if a else None, Decimal(b) if b else None, c) for a, b, c in rows
+        )
+
+    before = land()
+    shop.cli("branch", "create", "dev")
+    with shop.on("dev"):
+        after = land()
+    (diff,) = shop.json("diff", "dev", "--samples", 150)
+    for kind, expected in (("added", after - before), ("removed", before - after)):
+        assert diff[kind] == expected.total() > 0
+        shown = (row.values() for row in diff["samples"][kind])
+        assert Counter((a and Decimal(a), b and Decimal(b), c) for a, b, c in shown) == expected
 
 
 def test_the_past_is_read_by_snapshot_or_time(shop):

@@ -1,15 +1,15 @@
 """How a branch's tables differ from main's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from data_platform.columns import widens
+from data_platform.columns import PLAIN_TYPES, Column, decimal_digits, widens
 from data_platform.warehouse.changes import changed_partitions, row_count, versions
-from data_platform.warehouse.duckdb.statements import identifier, over_files
+from data_platform.warehouse.duckdb.statements import cast, identifier, over_files
 from data_platform.warehouse.records import StoredTable, Tables, visible
 
 
@@ -73,42 +73,74 @@ def diff_table(
     if not shared:
         result.added, result.removed = result.rows_on_branch or 0, result.rows_on_main or 0
         return result
-    columns = ", ".join(_comparable(column, *kinds) for column, kinds in shared.items())
-    for side, tables in (("on_main", main), ("on_branch", branch)):
+    types = {column: _common_type(*kinds) for column, kinds in shared.items()}
+    columns = ", ".join(cast(identifier(c), Column(c, kind)) for c, kind in types.items())
+    hashed = ", ".join(_hashable(identifier(c), kind) for c, kind in types.items())
+    for side, tables in (("main", main), ("branch", branch)):
         read = visible(tables, [name])
         if not (old.view or new.view):
             read[name] = read[name].only(partitions)
-        select = over_files(f"SELECT {columns} FROM {identifier(name)}", read, root)
-        cursor.execute(f"CREATE OR REPLACE TEMP VIEW {side} AS {select}")
+        rows = over_files(f"SELECT {columns} FROM {identifier(name)}", read, root)
+        cursor.execute(f"CREATE OR REPLACE TEMP VIEW all_{side} AS {rows}")
         if read[name].view:
             # What is recorded of a view is as old as its last run.
-            count = cursor.execute(f"SELECT count(*) FROM {side}").fetchall()[0][0]
-            setattr(result, f"rows_{side}", count)
-    (_compare_by_key if result.key else _compare_rows)(cursor, result, list(shared), samples)
+            count = cursor.execute(f"SELECT count(*) FROM all_{side}").fetchall()[0][0]
+            setattr(result, f"rows_on_{side}", count)
+    if _find_surplus(cursor, f"hash({hashed})"):
+        compare = _compare_by_key if result.key else _compare_rows
+        compare(cursor, result, types, f"hash({hashed})", samples)
     return result
 
 
-def _comparable(column: str, before: str, after: str) -> str:
-    name = identifier(column)
-    alike = widens(before, after) or widens(after, before)
-    return name if alike and after != "GEOGRAPHY" else f"CAST({name} AS VARCHAR) AS {name}"
+def _common_type(before: str, after: str) -> str:
+    return after if widens(before, after) else before if widens(after, before) else "STRING"
+
+
+def _hashable(column: str, kind: str) -> str:
+    """DuckDB hashes the halves of a 128-bit number alike, so 0 and -1 would match."""
+    digits = decimal_digits(kind)
+    plain = digits[0] <= 18 if digits else kind in PLAIN_TYPES
+    return column if plain else f"CAST({column} AS VARCHAR)"
+
+
+def _shown(column: str, kind: str) -> str:
+    return f"CAST({identifier(column)} AS VARCHAR)" if kind == "GEOGRAPHY" else identifier(column)
+
+
+def _find_surplus(cursor: duckdb.DuckDBPyConnection, row_hash: str) -> bool:
+    """Lists the hashes of the rows that one side has more often, so that only those are held."""
+    created = cursor.execute(f"""
+        CREATE OR REPLACE TEMP TABLE surplus AS
+        SELECT hashed, sum(sign) AS copies FROM (
+            SELECT {row_hash} AS hashed, -1 AS sign FROM all_main
+            UNION ALL SELECT {row_hash}, 1 FROM all_branch
+        ) GROUP BY hashed HAVING copies != 0""")
+    return bool(created.fetchall()[0][0])
 
 
 def _compare_by_key(
-    cursor: duckdb.DuckDBPyConnection, result: TableDiff, columns: Sequence[str], samples: int
+    cursor: duckdb.DuckDBPyConnection,
+    result: TableDiff,
+    columns: Mapping[str, str],
+    row_hash: str,
+    samples: int,
 ) -> None:
     # Numbered, so that no column's name can clash with one used here.
     number = {column: index for index, column in enumerate(columns)}
-    sides = {
-        side: ", ".join(f"{identifier(c)} AS {side}{n}" for c, n in number.items()) for side in "ab"
-    }
+
+    def unmatched(side: str, view: str, condition: str) -> str:
+        values = ", ".join(f"{_shown(c, columns[c])} AS {side}{n}" for c, n in number.items())
+        return (
+            f"SELECT true AS {side}, {values} FROM {view} "
+            f"WHERE {row_hash} IN (SELECT hashed FROM surplus WHERE copies {condition})"
+        )
+
     differs = {c: f"a{n} IS DISTINCT FROM b{n}" for c, n in number.items()}
     cursor.execute(f"""
         CREATE OR REPLACE TEMP TABLE delta AS
         SELECT CASE WHEN a IS NULL THEN 'added' WHEN b IS NULL THEN 'removed' ELSE 'changed' END
             AS kind, *
-        FROM (SELECT true AS a, {sides["a"]} FROM on_main)
-        FULL JOIN (SELECT true AS b, {sides["b"]} FROM on_branch)
+        FROM ({unmatched("a", "all_main", "< 0")}) FULL JOIN ({unmatched("b", "all_branch", "> 0")})
             ON {" AND ".join(f"a{number[c]} IS NOT DISTINCT FROM b{number[c]}" for c in result.key)}
         WHERE a IS NULL OR b IS NULL OR {" OR ".join(differs.values())}""")
     counts = ", ".join(f"count(*) FILTER ({condition})" for condition in differs.values())
@@ -138,16 +170,29 @@ def _compare_by_key(
 
 
 def _compare_rows(
-    cursor: duckdb.DuckDBPyConnection, result: TableDiff, columns: Sequence[str], samples: int
+    cursor: duckdb.DuckDBPyConnection,
+    result: TableDiff,
+    columns: Mapping[str, str],
+    row_hash: str,
+    samples: int,
 ) -> None:
-    for kind, one, other in (("added", "branch", "main"), ("removed", "main", "branch")):
-        cursor.execute(
-            f"CREATE OR REPLACE TEMP TABLE delta AS FROM on_{one} EXCEPT ALL FROM on_{other}"
+    values = ", ".join(_shown(*column) for column in columns.items())
+    for kind, view, copies in (
+        ("added", "all_branch", "copies"),
+        ("removed", "all_main", "-copies"),
+    ):
+        own = f"SELECT hashed, {copies} AS extra FROM surplus WHERE extra > 0"
+        setattr(
+            result, kind, cursor.execute(f"SELECT sum(extra) FROM ({own})").fetchall()[0][0] or 0
         )
-        if count := cursor.execute("SELECT count(*) FROM delta").fetchall()[0][0]:
-            setattr(result, kind, count)
-            rows = cursor.execute("FROM delta ORDER BY ALL LIMIT ?", [samples]).fetchall()
-            result.samples[kind] = [dict(zip(columns, row, strict=True)) for row in rows]
+        extra = dict(cursor.execute(f"{own} ORDER BY hashed LIMIT {samples}").fetchall())
+        if extra:
+            found = cursor.execute(
+                f"SELECT DISTINCT {values}, {row_hash} FROM {view} "
+                f"WHERE {row_hash} IN ({', '.join(map(str, extra))}) ORDER BY ALL"
+            ).fetchall()
+            rows = [row for *row, hashed in found for _ in range(min(samples, extra[hashed]))]
+            result.samples[kind] = [dict(zip(columns, row, strict=True)) for row in rows[:samples]]
 
 
 def _metrics(
