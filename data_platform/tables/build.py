@@ -36,6 +36,8 @@ class Build:
     audited: Sequence[Audited] = ()
     # By table and check name.
     samples: dict[tuple[str, str], list[dict[str, Any]]] = field(default_factory=dict)
+    # The step's tables as they will be, unless there are problems.
+    tables: Tables = field(default_factory=dict)
     # What the IO manager is to publish. None if there are problems, or nothing has changed.
     publication: Publication | None = None
     problems: list[Problem] = field(default_factory=list)
@@ -134,6 +136,7 @@ def _audit_and_decide(
     for audited in result.audited:
         _reject_if_failed(result, audited, run)
     if not result.problems:
+        result.tables = changed
         result.publication = _publication(result.audited, run, candidate, published)
 
 

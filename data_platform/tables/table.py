@@ -104,6 +104,8 @@ class Run:
     # The metrics that the materialization history holds for these versions, by partition.
     history: Callable[[str, Mapping[str, Version]], Mapping[str, Metrics]]
     warn: Callable[[str], object]
+    # The versions with these fingerprints that were staged before the step began, by partition.
+    staged_ahead: Callable[[Table, Mapping[str, str]], Mapping[str, Version]] = lambda *_: {}
 
     def partitions(self, table: Table) -> Sequence[str]:
         return self.months if table.monthly else [WHOLE]

@@ -189,6 +189,9 @@ class Warehouse(ABC):
     def prepare(self) -> None:
         """Creates or repairs whatever a run and its readers need."""
 
+    def interrupt(self) -> None:  # noqa: B027
+        """Makes the queries in progress fail, where the engine can."""
+
     @abstractmethod
     def close(self) -> None:
         """Lets go of connections and locks."""

@@ -45,7 +45,7 @@ def _step(tables: Sequence[Table], project: Project, settings: Settings) -> dg.A
             for check in table.checks
         ],
         backfill_policy=dg.BackfillPolicy.single_run(),
-        required_resource_keys={"warehouse", "landing", "options"},
+        required_resource_keys={"warehouse", "landing", "options", "ahead"},
         can_subset=True,
     )
     def step(context: dg.AssetExecutionContext) -> Iterator[Event]:
@@ -62,6 +62,7 @@ def _step(tables: Sequence[Table], project: Project, settings: Settings) -> dg.A
                 result = build(tables, run)
                 if result.problems:
                     yield from _refuse(context, result, run)
+                context.resources.ahead.continue_from(result.tables, run)
                 if first.freshness and first.kind != "source":
                     _show_source_age(context, project, first, run)
                 yield from _materialize(context, result)
@@ -119,6 +120,7 @@ def _run(context: dg.AssetExecutionContext, project: Project, table: Table) -> R
         accept_change=options.accept_change.strip(),
         history=partial(recorded_metrics, context.instance),
         warn=context.log.warning,
+        staged_ahead=context.resources.ahead.take,
     )
 
 

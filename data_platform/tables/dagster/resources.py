@@ -1,12 +1,15 @@
 """The resources that a table's step uses."""
 
 from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
 
 from data_platform.landing.folder import Landing
 from data_platform.settings import Settings
+from data_platform.tables.ahead import Ahead
 from data_platform.tables.dagster.progress import recording_progress
 from data_platform.warehouse.connect import open_warehouse
 from data_platform.warehouse.interface import Warehouse
@@ -35,7 +38,17 @@ def resources(settings: Settings) -> dict[str, object]:
             opened.prepare()
             yield opened
 
+    @dg.resource(required_resource_keys={"warehouse"}, description="Stages the next SQL models.")
+    def ahead(context: dg.InitResourceContext) -> Iterator[Ahead]:
+        execution: Any = context.run.run_config.get("execution", {}) if context.run else {}
+        # Another process could not take the work over, and BigQuery would bill for what is wasted.
+        one_process = "multiprocess" not in execution.get("config", {})
+        enabled = one_process and settings.warehouse == "duckdb"
+        with closing(Ahead(context.resources.warehouse, enabled)) as staging:
+            yield staging
+
     return {
+        "ahead": ahead,
         "warehouse": warehouse,
         "io_manager": warehouse_io_manager,
         "landing": Landing(settings),

@@ -48,6 +48,9 @@ def stage_model(
             f"{table.name}: {describe_months(behind)} was built with other parameter values, "
             "and is stale once this run publishes. Materialize it with the same config."
         )
+    versions = dict(run.staged_ahead(table, {p: fingerprints[p] for p in stale}))
+    if rest := {p: inputs for p, inputs in stale.items() if p not in versions}:
+        versions |= compute(table, run, rest)
     return Staged(
         {
             partition: replace(
@@ -67,7 +70,7 @@ def stage_model(
                     for v in stored.versions.values()
                 ),
             )
-            for partition, version in compute(table, run, stale).items()
+            for partition, version in versions.items()
         }
     )
 

@@ -75,11 +75,14 @@ class Engine:
             target = literal(str(path))
             cursor.execute(f"COPY ({select}) TO {target} ({_PARQUET_OPTIONS})", _values(query))
 
-    def close(self) -> None:
-        # After Ctrl-C, workers may still be in a query.
+    def interrupt(self) -> None:
         for cursor in list(self._in_use):
             with suppress(duckdb.ConnectionException):
                 cursor.interrupt()
+
+    def close(self) -> None:
+        # After Ctrl-C, workers may still be in a query.
+        self.interrupt()
         # Lazy frames over views may still hold cursors, so the database closes with the last.
         self._database = None
 

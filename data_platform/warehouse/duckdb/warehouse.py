@@ -183,6 +183,9 @@ class DuckDBWarehouse(Warehouse):
             batches = iter(lambda: cursor.fetchmany(10_000), [])
             yield [c[0] for c in cursor.description], (row for batch in batches for row in batch)
 
+    def interrupt(self) -> None:
+        self.engine.interrupt()
+
     def close(self) -> None:
         self._held.close()
         self.engine.close()
