@@ -59,7 +59,7 @@ def long_history(runs: int) -> None:
     heading("work", *(f"after {count:,} snapshots" for count in homes), "ratio")
     for name, work in works.items():
         sides = {str(count): lambda h=home, w=work: w(h) for count, home in homes.items()}
-        short, long = in_turns(sides, runs, warm_up=False).values()
+        short, long = in_turns(sides, runs).values()
         report(name, short, long, f"{long.seconds / short.seconds:.2f}")
 
 

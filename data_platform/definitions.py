@@ -1,5 +1,6 @@
 """The code location."""
 
+import atexit
 import gc
 
 # Loading makes a million objects that live as long as the process. Searching them for garbage
@@ -45,3 +46,5 @@ defs = dg.Definitions.merge(
 
 gc.freeze()
 gc.enable()
+# The same goes for the search at exit, when the system is about to take all memory back.
+atexit.register(gc.freeze)

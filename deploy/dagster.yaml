@@ -17,6 +17,10 @@ concurrency:
   runs:
     max_concurrent_runs: 2
 
+# By default a launched run waits up to 5 seconds, which is longer than many runs take.
+run_queue:
+  dequeue_interval_seconds: 1
+
 # Fails a run that hangs or was lost in a reboot, which would hold its place in the queue for ever.
 run_monitoring:
   enabled: true

@@ -38,7 +38,8 @@ def file_sensor(domain: str, runs: Runs) -> dg.SensorDefinition:
     @dg.sensor(
         name=f"{domain}_files",
         job=runs.job,
-        minimum_interval_seconds=min(quiet, 15),
+        # The daemon looks every 5 seconds, so 5 would mostly mean 10. Listing a bucket is billed.
+        minimum_interval_seconds=min(quiet, 4 if landing.is_local else 15),
         default_status=dg.DefaultSensorStatus.RUNNING,
         description=f"Loads new and corrected files of {domain}, and all that is downstream.",
     )

@@ -1,7 +1,9 @@
 """`data-platform`: what Dagster has no verb for. Each module here with a `command` is one."""
 
+import atexit
 import importlib
 import pkgutil
+from gc import freeze, set_threshold
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,9 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A command is mostly imports, whose objects live to its end and need no searching.
+        set_threshold(200_000)
+        atexit.register(freeze)
         # As Dagster does, so that both see the same home.
         load_dotenv(Path(".env"), override=True)
         try:

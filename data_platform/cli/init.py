@@ -17,6 +17,8 @@ nux:
 concurrency:
   runs:
     max_concurrent_runs: 2
+run_queue:
+  dequeue_interval_seconds: 1
 retention:
   sensor:
     purge_after_days:

@@ -16,14 +16,14 @@ _MONTH = (
 )
 # Text that a spreadsheet would not leave as it is. The apostrophe that guards it is among them,
 # so that taking one off always gives the original.
-_NOT_LEFT_AS_TEXT = "(?i)" + "|".join(
+_NOT_LEFT_AS_TEXT = "|".join(
     [
-        r"^\s*[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]",
-        r"^['\t\r\n]",
-        r"^\s*[($£€]*[\d.,]*\d[\d.,]*(e[+-]?\d+)?\s*[%)]?\s*$",
-        r"^\s*\d{1,4}([-/.:]\d{1,4}){1,2}([ t][\d:.]+z?)?( ?[ap]m)?\s*$",
-        rf"^\s*(\d{{1,4}}[-/ ]?{_MONTH}([-/ ]?\d{{1,4}})?|{_MONTH}[-/ ]?\d[\d, ]*)\s*$",
-        r"^\s*(true|false|#[a-z/0]+[!?]?)\s*$",
+        r"\s*[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]",
+        r"['\t\r\n]",
+        r"\s*[($£€]*[\d.,]*\d[\d.,]*(e[+-]?\d+)?\s*[%)]?\s*$",
+        r"\s*\d{1,4}([-/.:]\d{1,4}){1,2}([ t][\d:.]+z?)?( ?[ap]m)?\s*$",
+        rf"\s*(\d{{1,4}}[-/ ]?{_MONTH}([-/ ]?\d{{1,4}})?|{_MONTH}[-/ ]?\d[\d, ]*)\s*$",
+        r"\s*(true|false|#[a-z/0]+[!?]?)\s*$",
     ]
 )
 
@@ -67,7 +67,8 @@ def write_csv(cursor: duckdb.DuckDBPyConnection, select: str, path: Path) -> Non
 
 
 def _guarded(text: str) -> str:
-    matches = f"regexp_matches({text}, {literal(_NOT_LEFT_AS_TEXT)})"
+    # With one anchor for all, the search ends at the first letter that rules them out.
+    matches = f"regexp_matches({text}, {literal(f'(?i)^(?:{_NOT_LEFT_AS_TEXT})')})"
     return f"CASE WHEN {matches} THEN '''' || {text} ELSE {text} END"
 
 
