@@ -47,6 +47,7 @@ def _step(tables: Sequence[Table], project: Project, settings: Settings) -> dg.A
         backfill_policy=dg.BackfillPolicy.single_run(),
         required_resource_keys={"warehouse", "landing", "options", "ahead"},
         can_subset=True,
+        op_tags={"dagster/priority": _priority(first)},
     )
     def step(context: dg.AssetExecutionContext) -> Iterator[Event]:
         try:
@@ -70,6 +71,13 @@ def _step(tables: Sequence[Table], project: Project, settings: Settings) -> dg.A
             raise dg.Failure(f"{error}\nNothing was published.", allow_retries=False) from None
 
     return step
+
+
+def _priority(table: Table) -> int:
+    """Large loads first and SQL tables last, so that small steps run while those are staged."""
+    if table.kind == "sql" and not table.is_view:
+        return -1
+    return int(table.kind == "source" and table.monthly)
 
 
 def _spec(
