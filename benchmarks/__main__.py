@@ -22,10 +22,10 @@ TARGETS = {
 }
 # Each of these prints a table of its own.
 SURVEYS = {
-    "growth-tpch": growth.tpch,
-    "growth-crime": growth.crime,
-    "growth-taxi": growth.taxi,
-    "growth-life-expectancy": growth.life_expectancy,
+    "growth-tpch": lambda runs: growth.tpch(),
+    "growth-crime": lambda runs: growth.crime(),
+    "growth-taxi": lambda runs: growth.taxi(),
+    "growth-life-expectancy": lambda runs: growth.life_expectancy(),
     "history": history.long_history,
     "bigquery-jobs": lambda runs: bigquery.job_counts(),
 }

@@ -1,8 +1,7 @@
 """Every interface on a small input, a usual one and ten times that, none of them tuned to."""
 
-import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,17 +11,15 @@ import pytest
 from benchmarks.interfaces import Domain, Timings, building_and_reading, changing, exporting, sample
 from benchmarks.launches import from_ui_and_sensor
 from benchmarks.sides import Home
-from benchmarks.timing import WORK, Cost, heading, medians, report
+from benchmarks.timing import WORK, heading, report
 from data_platform.months import month_range
 from data_platform.samples.tpch import write as write_tpch
 from data_platform_tests.publishers import TaxiSite
 
 HOME = Home("growth", WORK / "landing" / "growth")
-# For a quick look: GROWTH_SIZES=2 leaves out the largest.
-_SIZES = int(os.environ.get("GROWTH_SIZES", 3))
 
 
-def tpch(runs: int) -> None:
+def tpch() -> None:
     def tour(domain: Domain) -> Timings:
         yield from building_and_reading(HOME, domain)
         yield from exporting(HOME, domain)
@@ -34,8 +31,6 @@ def tpch(runs: int) -> None:
             duckdb.read_parquet(str(file)).select(changed).write_parquet(str(target))
 
         yield from changing(HOME, domain, file, edit)
-
-    def once(domain: Domain) -> Timings:
         yield from from_ui_and_sensor(HOME, domain)
         HOME.empty().materialize("tpch")
         yield "`rerun`", HOME.command("rerun", HOME.last_run_id(), "--branch", "again")
@@ -47,10 +42,10 @@ def tpch(runs: int) -> None:
 
     domain = Domain("tpch", "tpch_gold.wide_orders", "nation_name", 0)
     sizes = {f"scale {scale}": replace(domain, scale=scale) for scale in (0.03, 1.2, 12)}
-    _survey(sizes, runs, tour, once)
+    _survey(sizes, tour)
 
 
-def crime(runs: int) -> None:
+def crime() -> None:
     def tour(domain: Domain) -> Timings:
         yield from building_and_reading(HOME, domain)
         yield from exporting(HOME, domain)
@@ -61,6 +56,7 @@ def crime(runs: int) -> None:
             target.write_bytes(file.read_bytes().replace(b",Burglary,", kind, 20))
 
         yield from changing(HOME, domain, file, edit)
+        yield from from_ui_and_sensor(HOME, domain)
 
     domain = Domain("crime", "crime_silver.crimes", "crime_type", 0)
     year = month_range("2024-01", "2024-12")
@@ -69,11 +65,12 @@ def crime(runs: int) -> None:
         "12 of 114,000": replace(domain, scale=1.2, months=year),
         "120 of 114,000": replace(domain, scale=1.2, months=month_range("2015-01", "2024-12")),
     }
-    _survey(sizes, runs, tour, lambda domain: from_ui_and_sensor(HOME, domain))
+    _survey(sizes, tour)
 
 
-def taxi(runs: int) -> None:
-    def fetch(domain: Domain) -> Timings:
+def taxi() -> None:
+    def tour(domain: Domain) -> Timings:
+        yield from building_and_reading(HOME, domain)
         with pytest.MonkeyPatch.context() as patch, TaxiSite().serving(patch) as site:
             for file in (HOME.landing / "taxi/synthetic").glob("*.txt"):
                 file.unlink()
@@ -92,31 +89,21 @@ def taxi(runs: int) -> None:
         "18 million": replace(domain, scale=0.9, months=months[:1]),
         "10 such months": replace(domain, scale=0.9, months=months),
     }
-    _survey(sizes, runs, lambda domain: building_and_reading(HOME, domain), fetch)
+    _survey(sizes, tour)
 
 
-def life_expectancy(runs: int) -> None:
+def life_expectancy() -> None:
     domain = Domain("life_expectancy", "life_expectancy_bronze.tracts", "state", 0)
     sizes = {f"{s} of the real size": replace(domain, scale=s) for s in (0.03, 1.2, 12)}
-    _survey(sizes, runs, lambda domain: building_and_reading(HOME, domain), lambda _: iter(()))
+    _survey(sizes, lambda domain: building_and_reading(HOME, domain))
 
 
-def _survey(
-    sizes: dict[str, Domain],
-    runs: int,
-    tour: Callable[[Domain], Timings],
-    once: Callable[[Domain], Timings],
-) -> None:
-    """The largest size, and what takes a server or other files, is timed once."""
-    columns: list[dict[str, Cost]] = []
-    domains: Sequence[Domain] = list(sizes.values())[:_SIZES]
-    for repeats, domain in zip((runs, runs, 1), domains, strict=False):
-        sampled = {"`sample`": sample(HOME, domain)}
-        toured = medians([dict(tour(domain)) for _ in range(repeats)])
-        columns.append(sampled | toured | dict(once(domain)))
+def _survey(sizes: dict[str, Domain], tour: Callable[[Domain], Timings]) -> None:
+    """One run of each, as these are read for their growth and compared with no peer."""
+    columns = [{"`sample`": sample(HOME, size)} | dict(tour(size)) for size in sizes.values()]
     shutil.rmtree(HOME.landing)
     shutil.rmtree(HOME.folder)
-    heading(domains[0].name, *list(sizes)[:_SIZES], "time, memory of the last step up")
+    heading(next(iter(sizes.values())).name, *sizes, "tenfold: time, memory")
     for work in columns[0]:
         before, last = (column[work] for column in columns[-2:])
         factors = f"x{last.seconds / before.seconds:.1f}"

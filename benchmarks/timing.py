@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,16 +70,12 @@ def in_turns(
 ) -> dict[str, Cost]:
     """Each side's median. An unmeasured first round fills the bytecode and parse caches."""
     rounds = [{name: side() for name, side in sides.items()} for _ in range(runs + warm_up)]
-    return medians(rounds[warm_up:])
-
-
-def medians(rounds: Sequence[Mapping[str, Cost]]) -> dict[str, Cost]:
     return {
         name: Cost(
-            statistics.median(one[name].seconds for one in rounds),
-            statistics.median(one[name].megabytes for one in rounds),
+            statistics.median(one[name].seconds for one in rounds[warm_up:]),
+            statistics.median(one[name].megabytes for one in rounds[warm_up:]),
         )
-        for name in rounds[0]
+        for name in sides
     }
 
 

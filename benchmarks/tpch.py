@@ -53,6 +53,12 @@ def cold(scale: float, runs: int) -> None:
     for peer, target in targets.items():
         report_ratio(f"TPC-H cold, scale {scale:g}", costs["ours"], peer, costs[peer], target)
     if scale > 1:
+        least = min(targets, key=lambda peer: costs[peer].megabytes)
+        share = costs["ours"].megabytes / costs[least].megabytes
+        verdict = f"0.5 {'met' if share <= 0.5 else 'MISSED'}"
+        report(
+            "its peak memory", costs["ours"], f"{least}: {costs[least]}", f"{share:.2f}", verdict
+        )
         limited = home.empty().materialize("tpch", DATA_PLATFORM_MEMORY_LIMIT="2GB")
         report(
             f"TPC-H cold, scale {scale:g}, engine limited to 2 GB (one run)", limited, "", "", ""

@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
 
+from data_platform.errors import PlatformError
 from data_platform.tables.table import Run, Table
 from data_platform.warehouse.interface import Change, Warehouse
 from data_platform.warehouse.records import StoredTable, Tables, Version
@@ -18,6 +19,7 @@ class Ahead:
     def __init__(self, warehouse: Warehouse, enabled: bool) -> None:
         self._warehouse = warehouse
         self._enabled = enabled
+        self._is_closed = False
         self._worker = ThreadPoolExecutor(1)
         # The tables that are built or queued, and what they will be once they are published.
         self._expected: set[str] = set()
@@ -50,6 +52,8 @@ class Ahead:
         # A view is verified sooner than its turn comes.
         future = None if table.is_view else self._untaken.get(table.name)
         staged = future.result() if future else {}
+        if self._is_closed:
+            raise PlatformError("The run has ended.")  # After Ctrl-C, the step must not start over.
         self._untaken.pop(table.name, None)
         fitting = {p: v for p, v in staged.items() if v.fingerprint == fingerprints.get(p)}
         self._wasted += (staged[partition] for partition in staged.keys() - fitting.keys())
@@ -67,6 +71,7 @@ class Ahead:
         return {}
 
     def close(self) -> None:
+        self._is_closed = True
         self._worker.shutdown(wait=False, cancel_futures=True)
         futures = [future for future in self._untaken.values() if not future.cancelled()]
         while wait(futures, timeout=0.02).not_done:

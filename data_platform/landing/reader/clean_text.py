@@ -2,6 +2,8 @@
 
 from codecs import BOM_UTF8
 from collections import Counter
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -27,6 +29,8 @@ def read_clean(
         above = list(islice(file, skip_lines))
     if any(line.endswith("\r") for line in above):
         return None
+    # Polars is a quarter faster where it need not look for quotes, nor for "" as an empty value.
+    dialect = replace(dialect, quoted=dialect.quoted and _holds_quote(text.path))
     if dialect.quoted and _has_stray_quote(text.path, dialect.separator):
         return None
     cells = pl.scan_csv(
@@ -36,7 +40,7 @@ def read_clean(
         separator=dialect.separator,
         quote_char='"' if dialect.quoted else None,
         schema={f"#{at}": pl.String for at in range(body.width)},
-        null_values="",
+        null_values="" if dialect.quoted else None,
         glob=False,
     )
     last_line, blank_lines = _ending(text.path)
@@ -68,6 +72,11 @@ def _ending(path: Path) -> tuple[bytes, int]:
         tail = file.read()
     filled = tail.rstrip(b"\r\n")
     return filled, max(0, tail.count(b"\n", len(filled)) - 1)
+
+
+def _holds_quote(path: Path) -> bool:
+    with path.open("rb") as file:
+        return any(b'"' in block for block in iter(partial(file.read, MIB // 4), b""))
 
 
 def _has_stray_quote(path: Path, separator: str) -> bool:
@@ -126,14 +135,13 @@ def _separators_add_up(
     cells: pl.LazyFrame, text: TextFile, dialect: Dialect, width: int, above: str
 ) -> bool:
     """No row is too long, or Polars would have failed, so the right total leaves none short."""
-    total, quoted = -above.count(dialect.separator), False
+    total = -above.count(dialect.separator)
     with text.path.open("rb") as file:
         while block := file.read(MIB):
             # Twice as fast as bytes.count, and other files are read meanwhile.
             codes = pl.Series([block]).cast(pl.List(pl.UInt8)).explode()
             total += int((codes == ord(dialect.separator)).sum())
-            quoted = quoted or b'"' in block
     inside = pl.all().str.count_matches(dialect.separator, literal=True).cast(pl.Int64).sum()
-    counts = cells.select(pl.len(), *[inside] * quoted).collect(engine="streaming")
+    counts = cells.select(pl.len(), *[inside] * dialect.quoted).collect(engine="streaming")
     rows, *within_values = counts.row(0)
     return bool(total - sum(within_values) == rows * (width - 1))
