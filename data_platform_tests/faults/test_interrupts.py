@@ -56,15 +56,16 @@ def interruptible_run(home, *arguments, **options):
 
 
 @pytest.mark.parametrize(
-    ("define", "months"),
+    ("define", "months", "before"),
     [
-        (in_sql, shop.BOTH),
-        (in_polars, None),
-        pytest.param(in_sql, "2024-01", marks=pytest.mark.soak),
+        (in_sql, shop.BOTH, []),
+        (in_sql, shop.BOTH, [shop.BRONZE]),  # The query is then staged ahead of its step.
+        (in_polars, None, []),
+        pytest.param(in_sql, "2024-01", [], marks=pytest.mark.soak),
     ],
 )
-def test_ctrl_c_ends_a_long_query(site, define, months):
-    process = site.start(interruptible_run, months, ["shop_gold.endless"], define=define)
+def test_ctrl_c_ends_a_long_query(site, define, months, before):
+    process = site.start(interruptible_run, months, [*before, "shop_gold.endless"], define=define)
     wait_until_at_work(site.home, process.is_running)
     os.kill(process.pid, signal.SIGINT)
     assert "Interrupted" in process.wait(PROMPTLY).output
