@@ -46,8 +46,8 @@ class Ahead:
                 self._expected.add(table.name)
                 waiting.remove(table.name)
 
-    def take(self, table: Table, fingerprints: Mapping[str, str]) -> dict[str, Version]:
-        """The versions, by partition, that are what the step would build."""
+    def take(self, table: Table, fingerprints: Mapping[str, str]) -> Mapping[str, Version]:
+        """The versions, by partition, if they are exactly what the step would build."""
         self._begun.add(table.name)
         # A view is verified sooner than its turn comes.
         future = None if table.is_view else self._untaken.get(table.name)
@@ -55,9 +55,10 @@ class Ahead:
         if self._is_closed:
             raise PlatformError("The run has ended.")  # After Ctrl-C, the step must not start over.
         self._untaken.pop(table.name, None)
-        fitting = {p: v for p, v in staged.items() if v.fingerprint == fingerprints.get(p)}
-        self._wasted += (staged[partition] for partition in staged.keys() - fitting.keys())
-        return fitting
+        if {p: version.fingerprint for p, version in staged.items()} == fingerprints:
+            return staged
+        self._wasted += staged.values()
+        return {}
 
     def _stage(self, table: Table, run: Run) -> Mapping[str, Version]:
         # The table's own step meets the same error, and reports it.
@@ -70,11 +71,17 @@ class Ahead:
                 return staged.versions
         return {}
 
-    def close(self) -> None:
-        self._is_closed = True
-        self._worker.shutdown(wait=False, cancel_futures=True)
-        futures = [future for future in self._untaken.values() if not future.cancelled()]
+    def abandon(self) -> None:
+        """After a failed step, no other should wait behind work that was built on its rows."""
+        self._enabled = False
+        untaken, self._untaken = self._untaken, {}
+        futures = [future for future in untaken.values() if not future.cancel()]
         while wait(futures, timeout=0.02).not_done:
             self._warehouse.interrupt()
         self._wasted += (version for future in futures for version in future.result().values())
+
+    def close(self) -> None:
+        self._is_closed = True
+        self.abandon()
+        self._worker.shutdown(wait=False, cancel_futures=True)
         self._warehouse.discard(file for version in self._wasted for file in version.files)

@@ -67,6 +67,15 @@ def test_a_failed_check_ends_and_removes_the_work_that_follows_from_it(shop):
     assert unpublished_files(shop) == set()
 
 
+def test_a_healthy_model_does_not_wait_behind_work_on_refused_rows(shop):
+    shop.model("shop_silver.total", f"{HEADER}\nchecks: {{min_rows: 2}}", TOTAL)
+    shop.model("shop_gold.endless", HEADER, ENDLESS)
+    shop.model("shop_silver.z_first", HEADER, TOTAL)
+    shop.model("shop_gold.z_second", HEADER, "SELECT total FROM shop_silver.z_first")
+    assert "min_rows failed" in shop.run(ok=False).error
+    assert shop.sql("FROM shop_gold.z_second") == [(100,)]
+
+
 def test_a_query_that_fails_ahead_fails_its_own_step(shop):
     shop.model("shop_silver.total", HEADER, TOTAL.replace("SUM(price)", "SUM(price) / 0"))
     assert "division by zero" in shop.run(ok=False).error

@@ -62,12 +62,14 @@ def _step(tables: Sequence[Table], project: Project, settings: Settings) -> dg.A
             with run.warehouse.writing({table.name for table in tables} | owners):
                 result = build(tables, run)
                 if result.problems:
+                    context.resources.ahead.abandon()
                     yield from _refuse(context, result, run)
                 context.resources.ahead.continue_from(result.tables, run)
                 if first.freshness and first.kind != "source":
                     _show_source_age(context, project, first, run)
                 yield from _materialize(context, result)
         except PlatformError as error:
+            context.resources.ahead.abandon()
             raise dg.Failure(f"{error}\nNothing was published.", allow_retries=False) from None
 
     return step

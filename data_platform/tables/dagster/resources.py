@@ -8,7 +8,7 @@ import dagster as dg
 from pydantic import Field
 
 from data_platform.landing.folder import Landing
-from data_platform.settings import Settings
+from data_platform.settings import Settings, setting
 from data_platform.tables.ahead import Ahead
 from data_platform.tables.dagster.progress import recording_progress
 from data_platform.warehouse.connect import open_warehouse
@@ -43,7 +43,8 @@ def resources(settings: Settings) -> dict[str, object]:
         execution: Any = context.run.run_config.get("execution", {}) if context.run else {}
         # Another process could not take the work over, and BigQuery would bill for what is wasted.
         one_process = "multiprocess" not in execution.get("config", {})
-        enabled = one_process and settings.warehouse == "duckdb"
+        # Under a memory limit, it would take from what a step's checks need.
+        enabled = one_process and settings.warehouse == "duckdb" and not setting("MEMORY_LIMIT")
         with closing(Ahead(context.resources.warehouse, enabled)) as staging:
             yield staging
 

@@ -48,9 +48,8 @@ def stage_model(
             f"{table.name}: {describe_months(behind)} was built with other parameter values, "
             "and is stale once this run publishes. Materialize it with the same config."
         )
-    versions = dict(run.staged_ahead(table, {p: fingerprints[p] for p in stale}))
-    if rest := {p: inputs for p, inputs in stale.items() if p not in versions}:
-        versions |= compute(table, run, rest)
+    ready = run.staged_ahead(table, {p: fingerprints[p] for p in stale})
+    versions = ready or compute(table, run, stale)
     return Staged(
         {
             partition: replace(

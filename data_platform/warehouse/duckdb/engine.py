@@ -31,11 +31,11 @@ class Engine:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._database: duckdb.DuckDBPyConnection | None = None
-        self._opening = threading.Lock()
+        self._lock = threading.Lock()
         self._in_use: WeakSet[duckdb.DuckDBPyConnection] = WeakSet()
 
     def connection(self) -> duckdb.DuckDBPyConnection:
-        with self._opening:
+        with self._lock:
             if self._database is None:
                 self._database = self._open()
             return self._database.cursor()
@@ -44,7 +44,8 @@ class Engine:
     def cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
         try:
             with self.connection() as cursor:
-                self._in_use.add(cursor)
+                with self._lock:
+                    self._in_use.add(cursor)
                 yield cursor
         except duckdb.Error as error:
             message = str(error).split("\n\nLINE ")[0].removeprefix("Invalid Input Error: ")
@@ -76,7 +77,9 @@ class Engine:
             cursor.execute(f"COPY ({select}) TO {target} ({_PARQUET_OPTIONS})", _values(query))
 
     def interrupt(self) -> None:
-        for cursor in list(self._in_use):
+        with self._lock:
+            cursors = list(self._in_use)
+        for cursor in cursors:
             with suppress(duckdb.ConnectionException):
                 cursor.interrupt()
 
