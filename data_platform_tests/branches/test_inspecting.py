@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import duckdb
 import polars as pl
+import pytest
 
 from data_platform_tests.branches.shop import BRONZE, GOLD, SILVER
 
@@ -77,6 +78,29 @@ def test_diff_counts_the_copies_of_keyless_rows(shop):
         assert diff[kind] == expected.total() > 0
         shown = (row.values() for row in diff["samples"][kind])
         assert Counter((a and Decimal(a), b and Decimal(b), c) for a, b, c in shown) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ([",x"] * 100, [",x"] * 101, (1, 0, 0)),
+        ([",a", ",b", "1,a"], [",c", ",d", ",e", "1,b"], (3, 2, 1)),
+    ],
+)
+def test_diff_counts_rows_whose_unique_column_is_null(shop, before, after, expected):
+    source = PEOPLE.replace("key=", "unique=") % 'Field("name", "STRING")'
+    shop.workshop.python("people", source)
+
+    def land(rows):
+        shop.workshop.land("club/people.csv", "\n".join(["id,name", *rows]))
+        shop.run("club_bronze.people", months=None)
+
+    land(before)
+    shop.cli("branch", "create", "dev")
+    with shop.on("dev"):
+        land(after)
+    (diff,) = shop.json("diff", "dev")
+    assert (diff["added"], diff["removed"], diff["changed"]) == expected
 
 
 def test_the_past_is_read_by_snapshot_or_time(shop):

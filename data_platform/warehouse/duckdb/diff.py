@@ -86,9 +86,13 @@ def diff_table(
             # What is recorded of a view is as old as its last run.
             count = cursor.execute(f"SELECT count(*) FROM all_{side}").fetchall()[0][0]
             setattr(result, f"rows_on_{side}", count)
-    if _find_surplus(cursor, f"hash({hashed})"):
-        compare = _compare_by_key if result.key else _compare_rows
-        compare(cursor, result, types, f"hash({hashed})", samples)
+    row_hash = f"hash({hashed})"
+    result.added, result.removed = _find_surplus(cursor, row_hash)
+    if result.added or result.removed:
+        if result.key and not _compare_by_key(cursor, result, types, row_hash, samples):
+            result.key = []
+        if not result.key:
+            _sample_rows(cursor, result, types, row_hash, samples)
     return result
 
 
@@ -107,15 +111,18 @@ def _shown(column: str, kind: str) -> str:
     return f"CAST({identifier(column)} AS VARCHAR)" if kind == "GEOGRAPHY" else identifier(column)
 
 
-def _find_surplus(cursor: duckdb.DuckDBPyConnection, row_hash: str) -> bool:
-    """Lists the hashes of the rows that one side has more often, so that only those are held."""
-    created = cursor.execute(f"""
+def _find_surplus(cursor: duckdb.DuckDBPyConnection, row_hash: str) -> tuple[int, int]:
+    """Lists the hashes of the rows that one side has more often, so that only those are held.
+    Counts the branch's extra rows, and main's."""
+    cursor.execute(f"""
         CREATE OR REPLACE TEMP TABLE surplus AS
         SELECT hashed, sum(sign) AS copies FROM (
             SELECT {row_hash} AS hashed, -1 AS sign FROM all_main
             UNION ALL SELECT {row_hash}, 1 FROM all_branch
         ) GROUP BY hashed HAVING copies != 0""")
-    return bool(created.fetchall()[0][0])
+    counts = "SELECT sum(greatest(copies, 0)), sum(greatest(-copies, 0)) FROM surplus"
+    added, removed = cursor.execute(counts).fetchall()[0]
+    return added or 0, removed or 0
 
 
 def _compare_by_key(
@@ -124,7 +131,9 @@ def _compare_by_key(
     columns: Mapping[str, str],
     row_hash: str,
     samples: int,
-) -> None:
+) -> bool:
+    """False where the key does not account for the extra rows: `unique` lets a null key repeat,
+    and a view of random numbers is never the same twice."""
     # Numbered, so that no column's name can clash with one used here.
     number = {column: index for index, column in enumerate(columns)}
 
@@ -141,8 +150,12 @@ def _compare_by_key(
         SELECT CASE WHEN a IS NULL THEN 'added' WHEN b IS NULL THEN 'removed' ELSE 'changed' END
             AS kind, *
         FROM ({unmatched("a", "all_main", "< 0")}) FULL JOIN ({unmatched("b", "all_branch", "> 0")})
-            ON {" AND ".join(f"a{number[c]} IS NOT DISTINCT FROM b{number[c]}" for c in result.key)}
+            ON {" AND ".join(f"a{number[c]} = b{number[c]}" for c in result.key)}
         WHERE a IS NULL OR b IS NULL OR {" OR ".join(differs.values())}""")
+    found = cursor.execute("SELECT count(b), count(a) FROM delta").fetchall()[0]
+    if found != (result.added, result.removed):
+        return False
+    result.added = result.removed = 0
     counts = ", ".join(f"count(*) FILTER ({condition})" for condition in differs.values())
     order = ", ".join(f"{side}{number[column]}" for side in "ab" for column in result.key)
     for kind, count, *by_column in cursor.execute(
@@ -167,9 +180,10 @@ def _compare_by_key(
             for c in result.changed_by_column
             if old[c] != new[c] and repr(old[c]) != repr(new[c])
         ]
+    return True
 
 
-def _compare_rows(
+def _sample_rows(
     cursor: duckdb.DuckDBPyConnection,
     result: TableDiff,
     columns: Mapping[str, str],
@@ -182,9 +196,6 @@ def _compare_rows(
         ("removed", "all_main", "-copies"),
     ):
         own = f"SELECT hashed, {copies} AS extra FROM surplus WHERE extra > 0"
-        setattr(
-            result, kind, cursor.execute(f"SELECT sum(extra) FROM ({own})").fetchall()[0][0] or 0
-        )
         extra = dict(cursor.execute(f"{own} ORDER BY hashed LIMIT {samples}").fetchall())
         if extra:
             found = cursor.execute(
