@@ -12,7 +12,7 @@ from data_platform.samples.crime import write
 LAST = "2026-09"
 GOLD = {
     "lsoa_monthly": "month, lsoa_code, crime_type, crimes",
-    "borough_monthly": "month, borough, crime_type, crimes, crimes_per_1000_residents",
+    "borough_monthly": "month, borough, crime_type, crimes",
     "outcome_monthly": "month, crime_type, last_outcome_category, crimes",
 }
 

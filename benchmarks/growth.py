@@ -25,10 +25,10 @@ def tpch() -> None:
         yield from exporting(HOME, domain)
         file = next(HOME.landing.rglob("orders.parquet"))
 
-        def edit(target: Path, refused: bool) -> None:
+        def edit(original: Path, target: Path, refused: bool) -> None:
             column = "o_orderkey" if refused else "o_totalprice"
             changed = f"* REPLACE ({column} + (o_orderkey % 100 = 1)::INT AS {column})"
-            duckdb.read_parquet(str(file)).select(changed).write_parquet(str(target))
+            duckdb.read_parquet(str(original)).select(changed).write_parquet(str(target))
 
         yield from changing(HOME, domain, file, edit)
         yield from from_ui_and_sensor(HOME, domain)
@@ -51,9 +51,9 @@ def crime() -> None:
         yield from exporting(HOME, domain)
         file = next(HOME.landing.rglob(f"{domain.months[-1]}-metropolitan-street.csv"))
 
-        def edit(target: Path, refused: bool) -> None:
+        def edit(original: Path, target: Path, refused: bool) -> None:
             kind = b",," if refused else b",Robbery,"
-            target.write_bytes(file.read_bytes().replace(b",Burglary,", kind, 20))
+            target.write_bytes(original.read_bytes().replace(b",Burglary,", kind, 20))
 
         yield from changing(HOME, domain, file, edit)
         yield from from_ui_and_sensor(HOME, domain)

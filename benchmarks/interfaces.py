@@ -60,19 +60,17 @@ def exporting(home: Home, domain: Domain) -> Timings:
         target.unlink()
 
 
-def changing(home: Home, domain: Domain, file: Path, edit: Callable[[Path, bool], None]) -> Timings:
-    """`edit` writes another version of the landed `file`: a correction, or one that is refused."""
+def changing(
+    home: Home, domain: Domain, file: Path, edit: Callable[[Path, Path, bool], None]
+) -> Timings:
+    """`edit` makes another version of the landed `file`: a correction, or one that is refused."""
     month = domain.months[-1] if domain.months else ""
-    other = WORK / "landing" / "edited"
+    original = file.rename(WORK / file.name)
 
     def load(refused: bool, **variables: object) -> Cost:
-        shutil.rmtree(other, ignore_errors=True)
-        shutil.copytree(home.landing, other, copy_function=lambda a, b: Path(b).symlink_to(a))
-        (edited := other / file.relative_to(home.landing)).unlink()
-        edit(edited, refused)
-        return home.materialize(
-            domain.name, month, fails=refused, DATA_PLATFORM_LANDING=other, **variables
-        )
+        edit(original, file, refused)
+        failure = "The rejected rows of" if refused else ""
+        return home.materialize(domain.name, month, failure=failure, **variables)
 
     yield "`branch create`", home.command("branch", "create", "trial")
     yield "Dagster CLI, a correction on the branch", load(False, DATA_PLATFORM_BRANCH="trial")
@@ -85,4 +83,4 @@ def changing(home: Home, domain: Domain, file: Path, edit: Callable[[Path, bool]
     yield "`forget`", home.command("forget", file.name)
     home.command("branch", "delete", "trial")
     yield "`gc`", home.command("gc", "--keep-days", 0, "--reader-hours", 0)
-    shutil.rmtree(other)
+    original.replace(file)

@@ -50,7 +50,8 @@ def environment_with(variables: Mapping[str, object]) -> dict[str, str]:
     return inherited | _QUIET | {name: str(value) for name, value in variables.items()}
 
 
-def timed(*command: object, cwd: Path = WORK, fails: bool = False, **variables: object) -> Cost:
+def timed(*command: object, cwd: Path = WORK, failure: str = "", **variables: object) -> Cost:
+    """With `failure`, the command must fail and say that."""
     os.sync()  # The previous side's unwritten pages are not this side's cost.
     with LAST_OUTPUT.open("wb") as output:
         done = subprocess.run(
@@ -60,7 +61,7 @@ def timed(*command: object, cwd: Path = WORK, fails: bool = False, **variables: 
             stdout=subprocess.PIPE,
             stderr=output,
         )
-    if bool(done.returncode) != fails:
+    if bool(done.returncode) != bool(failure) or failure not in LAST_OUTPUT.read_text():
         raise SystemExit(f"{command} did not end as expected:\n{LAST_OUTPUT.read_text()[-3000:]}")
     return Cost(*map(float, done.stdout.split()))
 
