@@ -8,6 +8,7 @@ import duckdb
 import polars as pl
 import pytest
 
+from data_platform.warehouse.duckdb.row_by_row import is_row_by_row
 from data_platform_tests.branches.shop import BRONZE, GOLD, SILVER
 
 PEOPLE = """
@@ -101,6 +102,43 @@ def test_diff_counts_rows_whose_unique_column_is_null(shop, before, after, expec
         land(after)
     (diff,) = shop.json("diff", "dev")
     assert (diff["added"], diff["removed"], diff["changed"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "reads_february"),
+    [
+        ("SELECT units + 1 AS n FROM {0} WHERE units > 0", False),
+        ("SELECT units + more AS n FROM {0} AS s LEFT JOIN (SELECT 1 AS more) ON true", False),
+        ("SELECT SUM(units) AS n FROM {0}", True),
+        ("SELECT SUM(units) OVER (ORDER BY month) AS n FROM {0}", True),
+        ("SELECT DISTINCT DIV(units, 200) AS n FROM {0}", True),
+        ("SELECT DIV(units, 200) AS n FROM {0} GROUP BY 1", True),
+        ("SELECT units AS n FROM {0} ORDER BY month DESC LIMIT 1", True),
+        ("SELECT a.units * b.units AS n FROM {0} AS a CROSS JOIN {0} AS b", True),
+        ("SELECT n FROM (SELECT 1 AS n) LEFT JOIN {0} ON units >= 200", True),
+        ("SELECT n FROM {0} RIGHT JOIN (SELECT 1 AS n) ON units >= 200", True),
+        ("SELECT n FROM (SELECT 1 AS n) WHERE EXISTS (SELECT 1 FROM {0} WHERE units >= 200)", True),
+    ],
+)
+def test_diff_of_a_view_is_that_of_all_its_rows(shop, query, reads_february):
+    view = "shop_gold.seen"
+    shop.workshop.model(
+        view, "materialize: view\ncolumns: {n: {type: INT64}}", query.format(BRONZE)
+    )
+    shop.run(view, months=None)
+    before = Counter(row["n"] for row in shop.json("query", f"FROM {view}"))
+    shop.cli("branch", "create", "dev")
+    shop.land("2024-01", 204)
+    with shop.on("dev"):
+        shop.run(BRONZE, accept_change="a recount")
+        after = Counter(row["n"] for row in shop.json("query", f"FROM {view}"))
+    assert shop.workshop.sql(f"SELECT max(units) FROM {BRONZE}") == [(200,)]
+    (diff,) = shop.json("diff", "dev", view)
+    assert (diff["rows_on_main"], diff["rows_on_branch"]) == (before.total(), after.total())
+    for kind, expected in (("added", after - before), ("removed", before - after)):
+        assert diff[kind] == expected.total()
+        assert Counter(row["n"] for row in diff["samples"].get(kind, [])) == expected
+    assert is_row_by_row(query.format(BRONZE), BRONZE) != reads_february
 
 
 def test_the_past_is_read_by_snapshot_or_time(shop):

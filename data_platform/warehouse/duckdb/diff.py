@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 
 from data_platform.columns import PLAIN_TYPES, Column, decimal_digits, widens
-from data_platform.warehouse.changes import changed_partitions, row_count, versions
+from data_platform.warehouse.changes import changed_partitions, row_count, shape, versions
 from data_platform.warehouse.duckdb.statements import cast, identifier, over_files
 from data_platform.warehouse.records import StoredTable, Tables, visible
 
@@ -76,16 +76,16 @@ def diff_table(
     types = {column: _common_type(*kinds) for column, kinds in shared.items()}
     columns = ", ".join(cast(identifier(c), Column(c, kind)) for c, kind in types.items())
     hashed = ", ".join(_hashable(identifier(c), kind) for c, kind in types.items())
+    cut = _partitions_that_matter(name, main, branch)
     for side, tables in (("main", main), ("branch", branch)):
         read = visible(tables, [name])
-        if not (old.view or new.view):
-            read[name] = read[name].only(partitions)
-        rows = over_files(f"SELECT {columns} FROM {identifier(name)}", read, root)
-        cursor.execute(f"CREATE OR REPLACE TEMP VIEW all_{side} AS {rows}")
         if read[name].view:
             # What is recorded of a view is as old as its last run.
-            count = cursor.execute(f"SELECT count(*) FROM all_{side}").fetchall()[0][0]
-            setattr(result, f"rows_on_{side}", count)
+            counting = over_files(f"SELECT count(*) FROM {identifier(name)}", read, root)
+            setattr(result, f"rows_on_{side}", cursor.execute(counting).fetchall()[0][0])
+        read |= {table: read[table].only(changed) for table, changed in cut.items()}
+        rows = over_files(f"SELECT {columns} FROM {identifier(name)}", read, root)
+        cursor.execute(f"CREATE OR REPLACE TEMP VIEW all_{side} AS {rows}")
     row_hash = f"hash({hashed})"
     result.added, result.removed = _find_surplus(cursor, row_hash)
     if result.added or result.removed:
@@ -94,6 +94,27 @@ def diff_table(
         if not result.key:
             _sample_rows(cursor, result, types, row_hash, samples)
     return result
+
+
+def _partitions_that_matter(name: str, main: Tables, branch: Tables) -> dict[str, list[str]]:
+    """By table, where its other partitions give both sides the same rows of `name`."""
+    old, new = main[name], branch[name]
+    if not (old.view or new.view):
+        return {name: changed_partitions(old, new)}
+    if (old.view, old.columns) != (new.view, new.columns):
+        return {}
+    changed = [n for n in new.needs if _contents(main, n) != _contents(branch, n)]
+    if len(changed) != 1:
+        return {}
+    before, after = main[changed[0]], branch[changed[0]]
+    if before.view or shape(before) != shape(after):
+        return {}
+    # A diff of tables alone starts faster without SQLGlot.
+    from data_platform.warehouse.duckdb.row_by_row import is_row_by_row
+
+    if not is_row_by_row(new.view, after.name):
+        return {}
+    return {after.name: changed_partitions(before, after)}
 
 
 def _common_type(before: str, after: str) -> str:
