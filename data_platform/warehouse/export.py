@@ -1,7 +1,7 @@
 """Writes rows to files that stand on their own: a DuckDB database, Parquet or CSV."""
 
-import codecs
-import shutil
+import csv
+import io
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -55,15 +55,14 @@ def write_csv(cursor: duckdb.DuckDBPyConnection, select: str, path: Path) -> Non
         is_text = kind in ("VARCHAR", "BLOB") or kind.startswith("ENUM")
         cells.append(_guarded(f"CAST({cell} AS VARCHAR)") if is_text else cell)
         names.append(_guarded(literal(name)))
-    header = cursor.execute(f"SELECT {', '.join(names)}").fetchall()[0]
-    columns = ", ".join(f"{c} AS {identifier(n)}" for c, n in zip(cells, header, strict=True))
-    body = path.with_name(f"{path.name}.body")
-    target = f"{literal(str(body))} (FORMAT csv, HEADER)"
-    cursor.execute(f"COPY (SELECT {columns} FROM ({select})) TO {target}")
-    with body.open("rb") as rows, path.open("wb") as file:
-        file.write(codecs.BOM_UTF8)
-        shutil.copyfileobj(rows, file)
-    body.unlink()
+    header = io.StringIO()
+    csv.writer(header).writerow(cursor.execute(f"SELECT {', '.join(names)}").fetchall()[0])
+    # DuckDB's own header cannot start with the mark.
+    start = "\ufeff" + header.getvalue().removesuffix("\r\n") + "\n"
+    options = f"FORMAT csv, HEADER false, PREFIX {literal(start)}, SUFFIX '\n'"
+    rows = f"SELECT {', '.join(cells)} FROM ({select})"
+    if cursor.execute(f"COPY ({rows}) TO {literal(str(path))} ({options})").fetchall() == [(0,)]:
+        path.write_text(start, encoding="utf-8")  # The suffix would read as a row.
 
 
 def _guarded(text: str) -> str:

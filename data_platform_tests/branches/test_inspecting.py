@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from data_platform.warehouse.duckdb.row_by_row import is_row_by_row
+from data_platform.warehouse.export import write_csv
 from data_platform_tests.branches.shop import BRONZE, GOLD, SILVER
 
 PEOPLE = """
@@ -180,6 +181,19 @@ def test_text_stays_text_in_a_csv_and_as_it_is_elsewhere(shop):
     assert [name for _, name in rows] == [f"'{text}" for text in risky] + harmless
     shop.cli("export", "all", "--format", "parquet")
     assert pl.read_parquet("all/club_bronze.people.parquet").sort("id").equals(texts)
+
+
+@pytest.mark.parametrize("count", [0, 1, 300_000])
+def test_a_csv_holds_its_header_once_and_each_row_once(tmp_path, count):
+    names = ['say "hi", it\'s', "two\nlines", "=sum"]
+    frame = pl.DataFrame({name: range(count) for name in names}, dict.fromkeys(names, pl.Int64))
+    frame.write_parquet(tmp_path / "rows.parquet", row_group_size=10_000)
+    with duckdb.connect(config={"preserve_insertion_order": False}) as cursor:
+        write_csv(cursor, f"FROM '{tmp_path}/rows.parquet'", tmp_path / "rows.csv")
+    with (tmp_path / "rows.csv").open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file)
+    assert header == [*names[:2], "'=sum"]
+    assert sorted(rows) == sorted([str(n)] * 3 for n in range(count))
 
 
 def test_export_overwrites_nothing_unasked_and_never_the_warehouse(shop):
