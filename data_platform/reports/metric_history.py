@@ -36,6 +36,8 @@ def past_states(
             wanted = change.table in states and len(states[change.table]) <= MOST_LOADS
             if wanted and (table := history.tables_at(entry).get(change.table)):
                 states[change.table].append(table)
+        if all(len(tables) > MOST_LOADS for tables in states.values()):
+            break
     return {name: tables[::-1] for name, tables in states.items()}
 
 
