@@ -14,6 +14,7 @@ TARGETS = {
     "customer-10": lambda runs: tpch.customer_changed(10),
     "queries": lambda runs: tpch.gold_queries(1, runs),
     "crime-36": lambda runs: crime.cold(36, runs),
+    "unchanged-190": lambda runs: crime.unchanged(190, runs),
     "corrected-36": lambda runs: crime.corrected_month(36, runs),
     "corrected-190": lambda runs: crime.corrected_month(190, runs),
     "taxi": taxi.month,

@@ -48,6 +48,21 @@ def cold(months: int, runs: int) -> None:
     )
 
 
+def unchanged(months: int, runs: int) -> None:
+    landing, span = landed(months)
+    home = sides.Home("crime", landing).empty()
+    home.materialize("crime", span)
+    costs = in_turns(
+        {
+            "ours": lambda: home.materialize("crime", span),
+            "empty": lambda: sides.empty_assets("crime", "--partition-range", span),
+        },
+        runs,
+    )
+    work = f"crime, nothing changed in {months} months"
+    report_ratio(work, costs["ours"], "as many empty assets", costs["empty"], 1.3)
+
+
 def corrected_month(months: int, runs: int) -> None:
     landing, span = landed(months)
     full, first = sides.Home("crime", landing).empty(), sides.Home("crime-first", landed(1)[0])
