@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks import sides
 from benchmarks.timing import WORK, Cost, in_turns, report_ratio
+from benchmarks.unchanged import compare_unchanged
 from data_platform.months import add_months, month_range
 from data_platform.samples.crime import write
 
@@ -50,17 +51,7 @@ def cold(months: int, runs: int) -> None:
 
 def unchanged(months: int, runs: int) -> None:
     landing, span = landed(months)
-    home = sides.Home("crime", landing).empty()
-    home.materialize("crime", span)
-    costs = in_turns(
-        {
-            "ours": lambda: home.materialize("crime", span),
-            "empty": lambda: sides.empty_assets("crime", "--partition-range", span),
-        },
-        runs,
-    )
-    work = f"crime, nothing changed in {months} months"
-    report_ratio(work, costs["ours"], "as many empty assets", costs["empty"], 1.3)
+    compare_unchanged(f"crime, nothing changed in {months} months", "crime", landing, span, runs)
 
 
 def corrected_month(months: int, runs: int) -> None:

@@ -9,6 +9,7 @@ import duckdb
 
 from benchmarks import sides
 from benchmarks.timing import WORK, Cost, in_turns, report, report_ratio
+from benchmarks.unchanged import compare_unchanged
 from data_platform.samples.tpch import write
 
 OUTREACH = """
@@ -72,17 +73,7 @@ def _same_row(ours: tuple, theirs: tuple) -> bool:
 
 
 def unchanged(scale: float, runs: int) -> None:
-    home = sides.Home("tpch", landed(scale)).empty()
-    home.materialize("tpch")
-    costs = in_turns(
-        {
-            "ours": lambda: home.materialize("tpch"),
-            "empty": lambda: sides.empty_assets("tpch"),
-        },
-        runs,
-    )
-    work = f"TPC-H, nothing changed, scale {scale:g}"
-    report_ratio(work, costs["ours"], "as many empty assets", costs["empty"], 1.3)
+    compare_unchanged(f"TPC-H, nothing changed, scale {scale:g}", "tpch", landed(scale), "", runs)
 
 
 def customer_changed(scale: float) -> None:
